@@ -6,12 +6,15 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nolintlint
     - revive
     - unconvert
     - unparam
   settings:
+    lll:
+      line-length: 140
     nolintlint:
       # With a warm cache staticcheck can lose a dependency's deprecations, and their directives then look unused.
       allow-unused: true

@@ -4,9 +4,15 @@ export CGO_ENABLED := 0
 FLEET_TESTS := $(addprefix ./test/,fleet estimator e2e extend cli install demo)
 # Go's test cache cannot see the programs that a fleet builds and runs. Two fleets at once would starve a small machine.
 ON_FLEET := go test -count 1 -p 1 -parallel 6 -timeout 30m
+NETWORK_TESTS := ./internal/testing/fleet/network
+DIGESTED := ./internal/cli ./test/decisions ./benchmarks/simulator
 SEEDS ?= 100000
+# What test-zookeeper and test-members run, as patterns for `go test -run`.
+ZOOKEEPER_TESTS ?= ZooKeeper
+MEMBER_FAULTS ?= .
 
-.PHONY: help build demo test test-quick test-fleet test-etcd test-zookeeper programs lint bench soak dist dist-check generate clean
+.PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition
+.PHONY: help build demo digests programs lint bench soak sensitivity dist dist-check generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' Makefile
@@ -18,10 +24,10 @@ build: ## Build the four programs into bin/
 demo: build ## Start a local Karmada, and watch etcd survive the loss of a region
 	go run ./test/demo
 
-test: test-quick test-fleet test-etcd ## Run every test but ZooKeeper's
+test: test-quick test-fleet test-etcd ## Run every test that needs only Go
 
 test-quick: ## Run the tests that need no fleet
-	@go test $(filter-out $(shell go list $(FLEET_TESTS) ./test/ensemble),$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...))
+	@go test $(filter-out $(shell go list $(FLEET_TESTS) ./test/ensemble $(NETWORK_TESTS)),$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...))
 
 test-fleet: programs ## Run the end-to-end tests
 	$(ON_FLEET) $(FLEET_TESTS)
@@ -29,8 +35,21 @@ test-fleet: programs ## Run the end-to-end tests
 test-etcd: programs ## Take real etcd through every change and fault
 	$(ON_FLEET) -v -run Etcd ./test/ensemble
 
-test-zookeeper: programs ## The same for ZooKeeper: Debian's package, or the one in ZOOKEEPER_HOME
-	$(ON_FLEET) -v -run ZooKeeper ./test/ensemble
+test-zookeeper: programs ## The same for ZooKeeper: the pinned one, which needs Maven and Java, or the one in ZOOKEEPER_HOME
+	$(ON_FLEET) -v -run '$(value ZOOKEEPER_TESTS)' ./test/ensemble
+
+test-upgrade: programs ## Upgrade from the first release in mid-move, with real etcd; needs a full clone
+	$(ON_FLEET) -v -run '^TestUpgrade' ./test/ensemble
+
+test-members: programs ## Let members fail apart from their clusters, and restore the hub, with real etcd
+	$(ON_FLEET) -v -run '^TestMemberFaults/$(value MEMBER_FAULTS)' ./test/ensemble
+
+test-partition: programs ## Cut links, in a network namespace, with real ZooKeeper; needs nftables, and root or uidmap
+	$(ON_FLEET) -v -run '^TestPartition' $(NETWORK_TESTS) ./test/ensemble
+
+digests: ## Record the digests of today's decisions, after a change that is meant to alter some
+	rm -f $(addsuffix /testdata/digests.json,$(DIGESTED))
+	RECORD_DIGESTS=1 go test -count 1 $(DIGESTED)
 
 programs: ## Build and cache the local fleet's programs
 	go run ./test/fleet build
@@ -41,8 +60,13 @@ lint: ## Run golangci-lint on all code
 bench: programs ## Run every benchmark suite beside Karmada's own code
 	go run ./benchmarks/harness all
 
-soak: ## Run the fault simulator over SEEDS histories
+soak: ## Run the fault simulator over SEEDS histories in each mode
 	go run ./benchmarks/simulator --first-seed 1 --seeds $(SEEDS)
+	go run ./benchmarks/simulator --first-seed 1 --seeds $(SEEDS) --agents
+	go run ./benchmarks/simulator --first-seed 1 --seeds $(SEEDS) --rivals 2
+
+sensitivity: ## Take out one guard at a time, and see whether the simulator objects
+	go run ./benchmarks/simulator/sensitivity
 
 dist: ## Build archives for amd64 and arm64 into dist/, with checksums
 	tools/dist/dist.sh

@@ -34,9 +34,11 @@ type Request struct {
 	Survive    []v1alpha1.Level
 	MajorityIn *MajorityIn
 	Groups     []GroupLimit
+	// Writes turns rule 4a on, in Quorum mode, if it has ClientsIn. It is nil unless the policy sets clients-in or leader-in.
+	Writes   *Writes
+	Division Division
 	// OddSpread turns rule 7 on.
 	OddSpread bool
-	Division  Division
 	// FewestMoves puts rule 6 straight after rule 1, so that only what must move does.
 	FewestMoves bool
 	Candidates  []Candidate

@@ -1,6 +1,7 @@
 package framework_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,9 +17,20 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/pluginset"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
 	"github.com/quorum-scheduler/quorum-scheduler/plugins/quorum"
 )
+
+// plainPods is a hub whose workloads ask for nothing.
+type plainPods struct{ scheduler.Hub }
+
+func (plainPods) Template(context.Context, settings.Kind, workv1alpha2.ObjectReference) (*workload.Template, error) {
+	return workload.FromRequirements(nil), nil
+}
 
 type assigner func(*framework.Request) ([]int32, error)
 
@@ -43,18 +55,22 @@ func capFirst(request *framework.Request) ([]int32, error) {
 }
 
 func TestAnotherAssignPlugin(t *testing.T) {
-	var clusters []*clusterv1alpha1.Cluster
+	var objects []*clusterv1alpha1.Cluster
 	for _, name := range []string{"a", "b"} {
-		clusters = append(clusters, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: clusterv1alpha1.ClusterSpec{Region: name}})
+		objects = append(objects, &clusterv1alpha1.Cluster{
+			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: clusterv1alpha1.ClusterSpec{Region: name},
+		})
 	}
 	decide := func(mine assigner, selection ...string) string {
-		plugins, err := cycle.NewPlugins(selection, runtime.Registry{mine.Name(): func() (karmada.Plugin, error) { return mine, nil }})
+		plugins, err := pluginset.New(selection, runtime.Registry{mine.Name(): func() (karmada.Plugin, error) { return mine, nil }})
 		if err != nil {
 			return err.Error()
 		}
-		decision, err := cycle.New(cycle.Options{Plugins: plugins, Preview: true}).Decide(t.Context(), cycle.Input{
-			Fleet: cycle.NewFleet(clusters...), Now: time.Now(), Binding: &workv1alpha2.ResourceBinding{Spec: workv1alpha2.ResourceBindingSpec{
-				Resource: workv1alpha2.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"}, Replicas: 4, Placement: &policyv1alpha1.Placement{},
+		decision, err := scheduler.NewPreview(scheduler.Options{Plugins: plugins}).Decide(t.Context(), scheduler.Input{
+			Hub:   plainPods{},
+			Fleet: clusters.NewFleet(objects...), Now: time.Now(), Binding: &workv1alpha2.ResourceBinding{Spec: workv1alpha2.ResourceBindingSpec{
+				Resource: workv1alpha2.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment",
+					Name: "web"}, Replicas: 4, Placement: &policyv1alpha1.Placement{},
 			}},
 		})
 		switch {
@@ -63,7 +79,7 @@ func TestAnotherAssignPlugin(t *testing.T) {
 		case decision.Held != nil:
 			return "held: " + decision.Held.Message
 		}
-		return fmt.Sprint(*decision.Document.Target)
+		return fmt.Sprintf("{%v %v}", decision.Document.Target.Clusters, decision.Document.Target.Survives)
 	}
 	refuses := func(*framework.Request) ([]int32, error) {
 		return nil, &framework.Refusal{Reason: v1alpha1.ReasonUnsatisfiable, Message: "not on a Friday"}

@@ -28,7 +28,7 @@ type Workload struct {
 type Fleet interface {
 	// Architectures returns a cluster's architectures, or nil when they are unknown.
 	Architectures(cluster string) []string
-	// OtherMembers counts the members of other ensembles in a cluster. It is for Score plugins only.
+	// OtherMembers counts the members of other ensembles in a cluster.
 	OtherMembers(cluster string) int32
 	// IsPast reports whether a time has come. If not, the binding is scheduled again when it does.
 	IsPast(deadline time.Time) bool

@@ -22,7 +22,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/measure"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/report"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/suite"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/program"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/program"
 )
 
 func main() {

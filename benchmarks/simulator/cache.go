@@ -8,31 +8,32 @@ import (
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/settings"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/workload"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
 )
 
 // view is the hub as the scheduler's caches have it. Each kind lags by itself.
 type view struct {
 	binding  binding
 	policy   policy
-	override override
+	override *delivery.Override
 	spaces   [maxClusters]space
-	fleet    *cycle.Fleet
+	fleet    *clusters.Fleet
 	ready    [maxClusters]bool
 	// allocated is the pods that each cluster's summary counts.
 	allocated [maxClusters]int
+	// hadGap says that the summary, or the last estimate, was taken between a deleted pod and its successor.
+	hadGap [maxClusters]bool
 }
 
 type watches struct{ bindings, policies, overrides, works, clusters *link }
 
-func (s *scheduler) watch() {
+func (s *ourScheduler) watch() {
 	const lag = 100 * time.Millisecond
 	s.watches = watches{
 		s.newLink("our cache of bindings", lag), s.newLink("our cache of policies", lag), s.newLink("our cache of overrides", lag),
@@ -42,57 +43,73 @@ func (s *scheduler) watch() {
 	for _, c := range s.clusters {
 		objects, s.cache.ready[c.index] = append(objects, c.asObject()), true
 	}
-	s.cache.binding, s.cache.policy, s.cache.fleet = s.hub.binding, s.hub.policy, cycle.NewFleet(objects...)
+	s.cache.binding, s.cache.policy, s.cache.fleet = s.hub.binding, s.hub.policy, clusters.NewFleet(objects...)
+}
+
+// startAfresh replaces the process with one that has listed the hub's objects anew.
+func (s *ourScheduler) startAfresh() {
+	for _, watch := range []*link{s.watches.bindings, s.watches.overrides, s.watches.works} {
+		watch.drop()
+	}
+	s.cache.binding, s.cache.override, s.cache.spaces = s.hub.binding, s.hub.override, s.hub.spaces
+	s.restart()
 }
 
 // forward sends a value down a watch into the cache.
-func forward[T any](s *scheduler, watch *link, cached *T, value T) {
+func forward[T any](s *ourScheduler, watch *link, cached *T, value T) {
 	watch.send(func() {
 		*cached = value
 		s.poke()
 	})
 }
 
-func (s *scheduler) bindingChanged() { forward(s, s.watches.bindings, &s.cache.binding, s.hub.binding) }
-func (s *scheduler) policyChanged()  { forward(s, s.watches.policies, &s.cache.policy, s.hub.policy) }
-func (s *scheduler) worksChanged()   { forward(s, s.watches.works, &s.cache.spaces, s.hub.spaces) }
-func (s *scheduler) overrideChanged() {
+func (s *ourScheduler) bindingChanged() {
+	forward(s, s.watches.bindings, &s.cache.binding, s.hub.binding)
+}
+func (s *ourScheduler) policyChanged() { forward(s, s.watches.policies, &s.cache.policy, s.hub.policy) }
+func (s *ourScheduler) overrideChanged() {
 	forward(s, s.watches.overrides, &s.cache.override, s.hub.override)
 }
 
-func (s *scheduler) clusterChanged(c *cluster) {
-	object, ready, allocated := c.asObject(), c.ready, len(c.pods)
-	s.watches.clusters.send(func() {
-		var reshaped bool
-		s.cache.fleet, reshaped = s.cache.fleet.With(object)
-		if s.cache.ready[c.index], s.cache.allocated[c.index] = ready, allocated; reshaped || s.wantsRoom {
-			s.poke()
+func (s *ourScheduler) worksChanged() {
+	spaces := s.hub.spaces
+	s.watches.works.send(func() {
+		for i := range s.clusters {
+			old, next := s.cache.spaces[i].report, spaces[i].report
+			// A first report counts from its second heartbeat. No other heartbeat is news.
+			if next != nil && next.report != nil && (old == nil || old.report == nil) {
+				s.after(v1alpha1.ReportInterval/2, s.poke)
+			}
 		}
+		s.cache.spaces = spaces
+		s.noteReports()
+		s.poke()
 	})
 }
 
-// existing is what the controller would read from the cached objects.
-func (s *scheduler) existing() delivery.Existing {
-	existing := delivery.Existing{Override: s.cache.override.Override, Works: map[string]delivery.Work{}}
-	for _, c := range s.clusters {
-		space := s.cache.spaces[c.index]
-		if w := space.work; w != nil {
-			existing.Works[c.name] = delivery.Work{Terminating: w.terminating, OrdinalStart: w.rule.OrdinalStart, Rule: w.rule}
-		}
-		for _, stored := range []*parcel{space.peers, space.report} {
-			if stored == nil {
-				continue
-			}
-			read := stored.Parcel
-			if r := stored.report; r != nil {
-				status := r.MembershipStatus
-				status.HeartbeatTime = metav1.NewTime(beginning.Add(min(r.until, s.now)))
-				read.Report = &status
-			}
-			existing.Parcels = append(existing.Parcels, read)
+// noteReports shows the reconciler the latest heartbeats, as the watch of Works would have.
+func (s *ourScheduler) noteReports() {
+	for _, space := range s.cache.spaces {
+		if s.process != nil && space.report != nil && space.report.report != nil {
+			s.process.reconciler.NoteReport(s.key(), new(s.read(space.report)))
 		}
 	}
-	return existing
+}
+
+func (s *ourScheduler) clusterChanged(c *cluster) {
+	object, ready, allocated, first := c.asObject(), c.ready, int(c.allPods()), &s.first().scheduler
+	hadGap := c.hasGap()
+	first.watches.clusters.send(func() {
+		var reshaped bool
+		first.cache.fleet, reshaped = first.cache.fleet.With(object)
+		for _, w := range s.worlds {
+			w.scheduler.cache.ready[c.index], w.scheduler.cache.allocated[c.index] = ready, allocated
+			w.scheduler.cache.hadGap[c.index] = hadGap
+			if reshaped || w.scheduler.wantsRoom() {
+				w.scheduler.poke()
+			}
+		}
+	})
 }
 
 // templates answers the cycle's questions about the hub.
@@ -126,14 +143,15 @@ func (estimators) Serves(*clusterv1alpha1.Cluster) bool { return true }
 func (e estimators) Estimate(_ context.Context, asked []*clusterv1alpha1.Cluster, _ client.Query) map[string]client.Answer {
 	answers := make(map[string]client.Answer, len(asked))
 	for _, object := range asked {
-		c, answer := e.cluster(object.Name), client.Answer{Source: client.SourceQuorum}
+		c, answer := e.scheduler.process.store.cluster(object.Name), client.Answer{Source: client.SourceQuorum}
 		if !c.reachable() {
 			answer.Err = errUnreachable
 			answers[c.name] = answer
 			continue
 		}
+		c.scheduler.cache.hadGap[c.index] = c.hasGap()
 		answer.Scheduled = c.boundPods()
-		answer.Fits = max(0, c.room()-answer.Scheduled)
+		answer.Fits = c.freeNodes()
 		for _, p := range c.pods {
 			if !p.bound && !p.terminating {
 				answer.Unschedulable = append(answer.Unschedulable, client.UnschedulablePod{

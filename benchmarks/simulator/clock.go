@@ -42,6 +42,8 @@ func (a *agenda) Pop() any {
 	return last
 }
 
+func (c *clock) time() time.Time { return beginning.Add(c.now) }
+
 func (c *clock) at(when instant, run func()) {
 	c.serial++
 	heap.Push(&c.events, &event{when, c.serial, run})
@@ -72,6 +74,8 @@ type link struct {
 	slowBy                  time.Duration
 	slowUntil, jumbledUntil instant
 	last                    instant
+	// drops counts the times that all changes on their way were lost.
+	drops int
 }
 
 func (l *link) send(deliver func()) {
@@ -83,8 +87,15 @@ func (l *link) send(deliver func()) {
 	if l.last = max(l.last, arrival); c.now >= l.jumbledUntil {
 		arrival = l.last
 	}
-	c.at(arrival, deliver)
+	drops := l.drops
+	c.at(arrival, func() {
+		if l.drops == drops {
+			deliver()
+		}
+	})
 }
+
+func (l *link) drop() { l.drops++ }
 
 // loop is a controller: however often it is poked, it runs once, a little later, on what is true then.
 type loop struct {

@@ -9,10 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 )
 
-// cluster is a member cluster, and Karmada's ways into and out of it.
+// cluster is one cluster of the fleet, and Karmada's ways into and out of it.
 type cluster struct {
 	*world
 	index        int
@@ -22,28 +22,41 @@ type cluster struct {
 	outages, partitions, shortages int
 	usualRoom                      int32
 	slowPodsUntil                  instant
+	// skew is how far the cluster's clocks are ahead of the hub's.
+	skew time.Duration
+	// broken has the links from this cluster's pods to each cluster's.
+	broken [maxClusters]brokenLink
 
 	// What the cluster holds.
-	set       *podSet
-	pods      []*pod
+	set  *podSet
+	pods []*pod
+	// wasReady has the ordinals of the replicas that are ready or have been, in whichever pod.
+	wasReady map[int32]bool
+	// failedAt is, by ordinal, when a fault stopped a pod, if no pod of that ordinal has been ready since.
+	failedAt map[int32]instant
+	// lacksPod says that a pod has gone through no order of the scheduler's, and that its successor has yet to be created.
+	lacksPod  bool
 	placement *v1alpha1.Placement
 	reporting bool
-	report    *report
+	// report still has heartbeats, or is nil. lastReport stays when those end.
+	report, lastReport *report
 
 	// What the hub knows of it.
 	ready      bool
 	readySince instant
 	reflected  *status
 
-	workSync, parcelSync, kubernetes, summary loop
-	statusLink, reportLink                    *link
+	workSync, generatedSync, kubernetes, summary loop
+	statusLink, reportLink                       *link
 }
 
 func (w *world) newCluster(index int, region string, room int32) *cluster {
 	const lag = 200 * time.Millisecond
-	c := &cluster{world: w, index: index, name: string(rune('a' + index)), region: region, usualRoom: room, ready: true, readySince: -time.Hour}
+	c := &cluster{world: w, index: index, name: string(rune('a' + index)), region: region, usualRoom: room}
+	c.ready, c.readySince = true, -time.Hour
+	c.wasReady, c.failedAt = map[int32]bool{}, map[int32]instant{}
 	c.workSync = w.newLoop("the workload's Work for "+c.name, lag, c.applyWork)
-	c.parcelSync = w.newLoop("our Works for "+c.name, lag, c.applyParcels)
+	c.generatedSync = w.newLoop("our Works for "+c.name, lag, c.applyGenerated)
 	c.kubernetes = w.newLoop("the controllers of "+c.name, lag, c.syncPods)
 	c.summary = w.newLoop("the resource summary of "+c.name, 10*time.Second, func() {
 		if c.reachable() {
@@ -51,7 +64,8 @@ func (w *world) newCluster(index int, region string, room int32) *cluster {
 		}
 	})
 	c.statusLink, c.reportLink = w.newLink("the status of "+c.name, lag), w.newLink("the reports of "+c.name, lag)
-	w.note("cluster %s is in region %s, and has room for %d", c.name, region, room)
+	c.skew = pick(w.clock, 0, 0, 0, time.Minute, -time.Minute, time.Hour, -time.Hour)
+	w.note("cluster %s is in region %s, has room for %d, and has clocks that are off by %s", c.name, region, room, c.skew)
 	return c
 }
 
@@ -59,7 +73,7 @@ func (c *cluster) reachable() bool { return c.outages == 0 && c.partitions == 0 
 
 // room is how many pods can be bound. A shortage evicts nothing.
 func (c *cluster) room() int32 {
-	if c.shortages > 0 {
+	if c.first().clusters[c.index].shortages > 0 {
 		return 0
 	}
 	return c.usualRoom
@@ -86,7 +100,7 @@ func (c *cluster) asObject() *clusterv1alpha1.Cluster {
 		Spec:       clusterv1alpha1.ClusterSpec{Region: c.region},
 		Status: clusterv1alpha1.ClusterStatus{
 			Conditions: []metav1.Condition{ready}, APIEnablements: servedAPIs,
-			ResourceSummary: &clusterv1alpha1.ResourceSummary{Allocatable: pods(int64(c.room())), Allocated: pods(int64(len(c.pods)))},
+			ResourceSummary: &clusterv1alpha1.ResourceSummary{Allocatable: pods(int64(c.room())), Allocated: pods(int64(c.allPods()))},
 		},
 	}
 }
@@ -102,7 +116,7 @@ func (c *cluster) reachChanged() {
 			c.catchUp()
 		}
 	})
-	c.setReport(nil)
+	c.endReport()
 	c.catchUp()
 	c.ensemble.refresh()
 }
@@ -110,7 +124,7 @@ func (c *cluster) reachChanged() {
 func (c *cluster) catchUp() {
 	if c.reachable() {
 		c.workSync.poke()
-		c.parcelSync.poke()
+		c.generatedSync.poke()
 		c.summary.poke()
 		c.sendStatus()
 	}
@@ -127,6 +141,8 @@ func (c *cluster) applyWork() {
 		c.set, c.reflected = nil, nil
 		c.hub.setWork(c, nil)
 		c.hub.builder.poke()
+	case c.hub.cachedBinding.Spec.Suspension != nil:
+		return
 	case c.set == nil:
 		c.set = &podSet{manifest: work.manifest, current: work.image, generation: 1}
 	case c.set.manifest != work.manifest:
@@ -140,30 +156,38 @@ func (c *cluster) applyWork() {
 	c.kubernetes.poke()
 }
 
-func (c *cluster) applyParcels() {
+func (c *cluster) applyGenerated() {
 	if !c.reachable() || !c.ready {
 		return
 	}
-	for _, kind := range []delivery.ParcelKind{delivery.ParcelPeers, delivery.ParcelReport} {
-		stored := *c.hub.spaces[c.index].parcel(kind)
+	for _, kind := range []delivery.WorkKind{delivery.PeersWork, delivery.ReportWork} {
+		stored := *c.hub.spaces[c.index].generated(kind)
 		if stored == nil {
 			continue
 		}
-		if kind == delivery.ParcelReport {
+		if kind == delivery.ReportWork {
 			c.reporting = !stored.Terminating
 		} else if !stored.Terminating {
 			c.placement = stored.placement
 		}
 		if stored.Terminating {
-			c.hub.setParcel(c, kind, nil)
+			c.hub.setGenerated(c, kind, nil)
 		} else if !stored.Applied {
 			// The condition has no generation, so it stays true through every later update.
 			applied := *stored
 			applied.Applied = true
-			c.hub.setParcel(c, kind, &applied)
+			c.hub.setGenerated(c, kind, &applied)
+			// A new Work gets the report that the cluster already has.
+			c.endReport()
 		}
 	}
 	c.ensemble.refresh()
+}
+
+// lagsBehindOurWorks reports whether a peer list that the hub has may have yet to reach the cluster.
+func (c *cluster) lagsBehindOurWorks() bool {
+	stored := c.hub.spaces[c.index].peers
+	return stored != nil && !stored.Terminating && stored.placement != c.placement
 }
 
 func (c *cluster) sendStatus() {
@@ -176,23 +200,6 @@ func (c *cluster) sendStatus() {
 		if c.set == set {
 			c.reflected = &s
 			c.hub.aggregator.poke()
-		}
-	})
-}
-
-// setReport ends the heartbeats of the cluster's last report, and sends the next if there is one.
-func (c *cluster) setReport(next *report) {
-	if c.report != nil {
-		c.report.until = c.now
-	}
-	if c.report = next; next == nil {
-		return
-	}
-	c.reportLink.send(func() {
-		if stored := c.hub.spaces[c.index].report; stored != nil {
-			updated := *stored
-			updated.report = next
-			c.hub.setParcel(c, delivery.ParcelReport, &updated)
 		}
 	})
 }

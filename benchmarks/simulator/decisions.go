@@ -6,18 +6,18 @@ import (
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/document"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/topology"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
 )
 
 // deciding is called as a decision replaces the one in the binding.
-func (r *referee) deciding(decision *cycle.Decision, k *knowledge) {
+func (r *referee) deciding(decision *scheduler.Decision, k *knowledge) {
 	before, after := &r.hub.binding.Spec, &workv1alpha2.ResourceBindingSpec{Clusters: decision.Clusters}
 	if target := decision.Document.Target; target != nil {
 		for _, share := range target.Clusters {
 			c := r.cluster(share.Name)
-			r.overbooked[c.index] = r.overbooked[c.index] || share.Replicas > c.usualRoom && k.misled[c.index]
+			r.overbooked[c.index] = r.overbooked[c.index] || share.Replicas+c.rivalsPods() > c.usualRoom && k.misled[c.index]
+			r.tookGap[c.index] = r.tookGap[c.index] || k.hadGap[c.index] && share.Replicas > before.AssignedReplicasForCluster(c.name)
 		}
 	}
 	if r.mode == v1alpha1.ModeStateless {
@@ -27,10 +27,17 @@ func (r *referee) deciding(decision *cycle.Decision, k *knowledge) {
 	old, doc := r.hub.document, decision.Document
 	if old == nil {
 		old, r.listed, r.dismissed, r.lost = &document.Document{}, map[identity]server{}, map[identity]*knowledge{}, map[int32]bool{}
+		r.deletedVoters = map[identity]bool{}
 	}
 	r.judgeIdentities(doc, k)
 	r.judgeFounders(old, doc, k)
-	if old.Bootstrapped {
+	switch {
+	case old.Reason == v1alpha1.ReasonHubBehind && doc.Epoch > old.Epoch:
+		r.floor = 0 // The members are taken back as they are, in the middle of whatever change.
+	// The backup had only a recovery copy, which is older still. That is no step, since a hold orders nothing.
+	case doc.Reason == v1alpha1.ReasonHubBehind && doc.Epoch < old.Epoch:
+	// The decision that learns of the first majority may take the first step too.
+	case doc.Bootstrapped:
 		r.judgeSteps(old, doc, k)
 	}
 	if len(doc.Steps) == 0 || !old.Bootstrapped {
@@ -41,12 +48,21 @@ func (r *referee) deciding(decision *cycle.Decision, k *knowledge) {
 	}
 	oldState, state := old.State(), doc.State()
 	for _, c := range r.clusters {
-		if host, was := state.Host(c.name), oldState.Host(c.name); host != nil && doc.Bootstrapped && !state.HoldsTemplate(host) && (was == nil || oldState.HoldsTemplate(was)) {
-			r.opened[c.index] = k
+		host, was := state.Host(c.name), oldState.Host(c.name)
+		switch {
+		case host == nil || !doc.Bootstrapped || state.HoldsTemplate(host):
+		case was == nil || oldState.HoldsTemplate(was):
+			r.opened[c.index] = new(*k)
+			r.opened[c.index].openedAsOf = k.asOf[c.index]
+		case r.opened[c.index] != nil:
+			// To keep a cluster open is a decision too, and is judged by what is known then.
+			kept := *k
+			kept.openedAsOf = r.opened[c.index].openedAsOf
+			*r.opened[c.index] = kept
 		}
 		had, has := before.AssignedReplicasForCluster(c.name), after.AssignedReplicasForCluster(c.name)
 		switch {
-		case k.replicas == 0 || r.paused[c.index] > 0 && had == 0:
+		case k.replicas == 0 || r.recalled && !doc.Memory.Recalled.IsZero() || r.paused[c.index] > 0 && had == 0:
 			r.paused[c.index] = r.hub.version + 1
 		case r.paused[c.index] > 0:
 			if r.hasResumed(c) {
@@ -80,33 +96,25 @@ func (r *referee) judgeIdentities(doc *document.Document, k *knowledge) {
 		}
 		s := r.ensemble.serverFor(member)
 		if first, listed := r.listed[s.identity]; listed && first != s {
-			r.object(ruleIdentity, "member %d was pod %d in %s, and is now %s in %s", member.ID, first.ordinal, first.home.name, member.Name, member.Cluster)
-		} else if !listed && member.State == v1alpha1.MemberJoining && (!k.ready[s.home.index] || !slices.Contains(k.selected, member.Cluster)) {
+			r.object(ruleIdentity, "member %d was pod %d in %s, and is now %s in %s",
+				member.ID, first.ordinal, first.home.name, member.Name, member.Cluster)
+		} else if !listed && member.State == v1alpha1.MemberJoining &&
+			(!k.ready[s.home.index] || !slices.Contains(k.selected, member.Cluster)) {
 			r.object(ruleFilters, "member %d is to join in %s, which is not ready or not selected", member.ID, member.Cluster)
 		}
 		r.listed[s.identity] = s
 	}
 }
 
-// judgeFounders lets a placement be redone while the scheduler has seen no
-// sign of life, and can see enough of the founders that it should have.
+// judgeFounders lets founders be stopped while the scheduler has seen no sign of life, and replaced only if they never met.
 func (r *referee) judgeFounders(old, doc *document.Document, k *knowledge) {
-	r.sawLife = r.sawLife || k.sawLife && doc.Reason != v1alpha1.ReasonInvalidSetting
-	if old.Bootstrapped || len(old.Members) == 0 || len(doc.Members) > 0 && doc.Members[0].Since == old.Members[0].Since {
-		return
+	r.sawLife = r.sawLife || k.sawLife
+	if old.Memory.Recalled.IsZero() && !doc.Memory.Recalled.IsZero() {
+		r.recalled = !r.sawLife
 	}
-	var unseen int32
-	for _, member := range old.Members {
-		if c := r.cluster(member.Cluster); !k.ready[c.index] && len(c.pods) > 0 {
-			unseen++
-		}
-	}
-	if e := &r.ensemble; !r.sawLife && unseen < topology.Majority(int32(len(old.Members))) {
-		if e.founding != 0 {
-			r.note("the placement is redone before any news of the ensemble that has formed")
-			r.raced++
-		}
-		e.servers, e.founding, e.void, r.floor = nil, 0, old.Epoch, 0
+	kept := len(old.Members) == 0 || len(doc.Members) > 0 && doc.Members[0].Since == old.Members[0].Since
+	if !old.Bootstrapped && !kept && r.ensemble.founding != 0 {
+		r.object(ruleFounding, "the founders of epoch %d are dismissed after they formed an ensemble", r.ensemble.founding)
 	}
 }
 
@@ -129,8 +137,9 @@ func (r *referee) judgeSteps(old, doc *document.Document, k *knowledge) {
 			r.lost[s.ordinal] = was.State == v1alpha1.MemberActive && !k.ready[s.home.index] && active(doc) < k.replicas
 			p := s.home.pod(s.ordinal)
 			if left := active(doc); was.State == v1alpha1.MemberActive && left < r.floor {
-				if p != nil && !k.tookForDown(s.home, p) {
-					r.object(ruleEarly, "member %d is ready and told to leave before its replacement has joined: %d of %d are left", was.ID, left, r.floor)
+				if p != nil && !r.tookForDown(s.home, p, k) {
+					r.object(ruleEarly, "member %d is ready and told to leave before its replacement has joined: %d of %d are left",
+						was.ID, left, r.floor)
 				}
 				r.floor = left
 			}
@@ -140,10 +149,14 @@ func (r *referee) judgeSteps(old, doc *document.Document, k *knowledge) {
 
 // judgeLostPods keeps the workload of lost members until their replacements have joined.
 func (r *referee) judgeLostPods(c *cluster, count int32, doc *document.Document, k *knowledge) {
-	if active(doc) >= k.replicas || slices.ContainsFunc(doc.Steps, func(s v1alpha1.Step) bool { return s.Cluster == c.name && s.Action == v1alpha1.ActionAdd }) {
-		return
-	}
-	if c.set != nil && r.lost[c.set.rule.OrdinalStart+count] {
+	addsHere := func(s v1alpha1.Step) bool { return s.Cluster == c.name && s.Action == v1alpha1.ActionAdd }
+	switch {
+	case active(doc) >= k.replicas || c.set == nil || !r.lost[c.set.rule.OrdinalStart+count]:
+	case slices.ContainsFunc(doc.Steps, addsHere):
+		r.excuse(excuseLostPodInTheWay)
+	case r.hub.document.Reason == v1alpha1.ReasonHubBehind:
+		r.excuse(excuseLostPodAfterRestore)
+	default:
 		r.object(ruleEarly, "the pod of a lost member in %s is given up with %d of %d members in place", c.name, active(doc), k.replicas)
 	}
 }
@@ -164,12 +177,7 @@ func (r *referee) judgeCounts(before, after *workv1alpha2.ResourceBindingSpec, k
 		if has > had && r.gained[c.index] == 0 && (lowered || total > k.replicas) {
 			r.gained[c.index] = had + 1
 		}
-		var wereReady int32
-		for _, p := range c.pods {
-			if p.wasReady {
-				wereReady++
-			}
-		}
+		wereReady := int32(len(c.wasReady))
 		if wereReady >= has || has < r.gained[c.index] {
 			r.gained[c.index] = 0
 		}

@@ -16,41 +16,56 @@ type fault func(w *world, lasting time.Duration)
 var (
 	blows = []fault{
 		(*world).loseCluster, (*world).loseCluster, (*world).loseRegion, (*world).partition, (*world).flap,
-		(*world).failPod, (*world).shrinkCapacity, (*world).editClusters, (*world).editClusters,
-		(*world).scale, (*world).scale, (*world).editTemplate, (*world).editTemplate, (*world).meddle,
+		(*world).failPod, (*world).deletePod, (*world).shrinkCapacity, (*world).editClusters, (*world).editClusters,
+		(*world).scale, (*world).scale, (*world).editTemplate, (*world).editTemplate, (*world).meddle, (*world).recreate,
+		(*world).partitionMembers, (*world).partitionInMidChange, (*world).killNode, (*world).restoreHub,
+		(*world).failInMidUpdate, (*world).repeatOldStatus, (*world).takeOverWithOldCache, (*world).deleteDocumentInMidChange,
 	}
-	hindrances = []fault{
+	volumeBlows = []fault{(*world).loseVolume, (*world).staleVolume, (*world).loseMajority, (*world).startEmpty}
+	hindrances  = []fault{
 		(*world).slowLink, (*world).slowLink, (*world).slowCache, (*world).jumbleStatus, (*world).conflict, (*world).crash,
-		(*world).slowPods, (*world).failPod, (*world).shrinkCapacity,
+		(*world).slowPods, (*world).failPod, (*world).deletePod, (*world).shrinkCapacity, (*world).setClocks, (*world).partitionMembers,
 	}
 )
 
 // planFaults draws a few faults, close enough together to land in each other's changes.
-func (w *world) planFaults() {
+func (w *world) planFaults(setup setup) {
+	chosen := setup.blows
+	switch {
+	case chosen != nil:
+	case setup.rivals > 0:
+		chosen = rivalBlows
+	case setup.withAgents:
+		chosen = slices.Concat(blows, volumeBlows)
+	default:
+		chosen = blows
+	}
 	plan := func(when instant, faults []fault) {
-		inject, lasting := pick(&w.clock, faults...), w.between(2*time.Second, pick(&w.clock, 30*time.Second, 2*time.Minute, 6*time.Minute))
+		inject, lasting := pick(w.clock, faults...), w.between(2*time.Second, pick(w.clock, 30*time.Second, 2*time.Minute, 6*time.Minute))
 		w.faults, w.calm = w.faults+1, max(w.calm, when+lasting)
 		w.at(when, func() { inject(w, lasting) })
 	}
 	when := time.Minute
 	if w.chance(15) {
 		when = w.between(0, 20*time.Second)
+	} else if setup.blows == nil && setup.rivals == 0 && w.mode == v1alpha1.ModeQuorum && w.chance(3) {
+		plan(0, []fault{(*world).meetInMidRecall})
 	}
-	for range pick(&w.clock, 1, 2, 2, 3, 3, 4) {
-		plan(when, blows)
+	for range pick(w.clock, 1, 2, 2, 3, 3, 4) {
+		plan(when, chosen)
 		for range w.IntN(3) {
 			plan(max(0, when+w.between(-10*time.Second, 20*time.Second)), hindrances)
 		}
-		when += w.between(0, pick(&w.clock, 5*time.Second, 30*time.Second, 2*time.Minute))
+		when += w.between(0, pick(w.clock, 5*time.Second, 30*time.Second, 2*time.Minute))
 	}
 }
 
 // victim is a cluster, most often one that the workload is in.
 func (w *world) victim() *cluster {
 	if targets := w.hub.binding.Spec.Clusters; len(targets) > 0 && w.chance(75) {
-		return w.cluster(pick(&w.clock, targets...).Name)
+		return w.cluster(pick(w.clock, targets...).Name)
 	}
-	return pick(&w.clock, w.clusters...)
+	return pick(w.clock, w.clusters...)
 }
 
 // cut takes a cluster out of the hub's reach. In an outage its pods stop too.
@@ -93,40 +108,64 @@ func (w *world) flap(lasting time.Duration) {
 
 func (w *world) failPod(lasting time.Duration) {
 	if c := w.victim(); len(c.pods) > 0 {
-		p := pick(&w.clock, c.pods...)
+		p := pick(w.clock, c.pods...)
 		w.note("FAULT: pod %d in %s fails for %.0fs", p.ordinal, c.name, lasting.Seconds())
 		c.fail(p, w.now+lasting)
 		w.ensemble.refresh()
 	}
 }
 
+// deletePod is the user, or an eviction.
+func (w *world) deletePod(time.Duration) {
+	c := w.victim()
+	if len(c.pods) == 0 || c.outages > 0 {
+		return
+	}
+	if p := pick(w.clock, c.pods...); !p.terminating {
+		w.note("FAULT: someone deletes pod %d in %s", p.ordinal, c.name)
+		c.noteFailure(p)
+		c.terminate(p)
+		c.kubernetes.poke()
+	}
+}
+
+func (w *world) setClocks(time.Duration) {
+	c := w.victim()
+	c.skew += pick(w.clock, time.Minute, -time.Minute)
+	w.note("FAULT: the clocks of %s are set to be off by %s", c.name, c.skew)
+	c.endReport()
+	w.ensemble.refresh()
+}
+
 func (w *world) slowPods(lasting time.Duration) {
-	c := pick(&w.clock, w.clusters...)
+	c := pick(w.clock, w.clusters...)
 	w.note("FAULT: no new pod starts in %s for %.0fs", c.name, lasting.Seconds())
 	c.slowPodsUntil = max(c.slowPodsUntil, w.now+lasting)
 }
 
 func (w *world) shrinkCapacity(lasting time.Duration) {
-	c := pick(&w.clock, w.clusters...)
+	c := pick(w.clock, w.clusters...)
 	w.note("FAULT: %s has no room for %.0fs", c.name, lasting.Seconds())
-	c.shortages++
+	c.first().clusters[c.index].shortages++
 	c.summary.poke()
 	w.after(lasting, func() {
-		c.shortages--
-		c.catchUp()
+		c.first().clusters[c.index].shortages--
+		for same := range c.shared() {
+			same.catchUp()
+		}
 	})
 }
 
 func (w *world) slow(l *link, lasting time.Duration) {
-	l.slowBy, l.slowUntil = pick(&w.clock, 10*time.Second, 30*time.Second, 90*time.Second), w.now+lasting
+	l.slowBy, l.slowUntil = pick(w.clock, 10*time.Second, 30*time.Second, 90*time.Second), w.now+lasting
 	w.note("FAULT: %s lags by up to %s for %.0fs", l.name, l.slowBy, lasting.Seconds())
 }
 
-func (w *world) slowLink(lasting time.Duration) { w.slow(pick(&w.clock, w.links...), lasting) }
+func (w *world) slowLink(lasting time.Duration) { w.slow(pick(w.clock, w.links...), lasting) }
 
 func (w *world) slowCache(lasting time.Duration) {
 	ours, h := w.scheduler.watches, &w.hub
-	w.slow(pick(&w.clock, ours.bindings, ours.overrides, ours.works, ours.clusters, h.bindingWatch, h.overrideWatch), lasting)
+	w.slow(pick(w.clock, ours.bindings, ours.overrides, ours.works, ours.clusters, h.bindingWatch, h.overrideWatch), lasting)
 }
 
 func (w *world) jumbleStatus(lasting time.Duration) {
@@ -138,7 +177,7 @@ func (w *world) jumbleStatus(lasting time.Duration) {
 	}
 	w.after(lasting, func() {
 		c.sendStatus()
-		c.setReport(nil)
+		c.endReport()
 		w.ensemble.refresh()
 	})
 }
@@ -179,7 +218,7 @@ func (w *world) apply(edit func(*template)) {
 }
 
 func (w *world) scale(time.Duration) {
-	replicas := min(7, max(1, w.hub.template.replicas+pick[int32](&w.clock, -2, -2, -1, 1, 2)))
+	replicas := min(7, max(1, w.hub.template.replicas+pick[int32](w.clock, -2, -2, -1, 1, 2)))
 	w.apply(func(t *template) { t.replicas = replicas })
 	if w.hub.policy.minAvailable() > 0 && w.chance(80) {
 		w.setSetting(v1alpha1.SettingMinAvailable, fmt.Sprint(w.drawMinAvailable(replicas)))
@@ -192,7 +231,7 @@ func (w *world) editTemplate(lasting time.Duration) {
 	w.apply(func(t *template) { t.image = next })
 	w.after(lasting, func() {
 		if next.broken && w.hub.template.image == next {
-			w.apply(func(t *template) { t.image = pick(&w.clock, image{tag: old.tag}, image{tag: next.tag}) })
+			w.apply(func(t *template) { t.image = pick(w.clock, image{tag: old.tag}, image{tag: next.tag}) })
 		}
 	})
 }
@@ -207,14 +246,21 @@ func (w *world) meddle(lasting time.Duration) {
 		w.setSetting(v1alpha1.SettingSpread, "Wildest")
 		w.after(lasting, func() { w.setSetting(v1alpha1.SettingSpread, "") })
 	default:
-		choices := slices.DeleteFunc([]string{"", "region"}, func(s string) bool { return s == w.hub.policy.annotations[v1alpha1.SettingSurvive] })
-		w.setSetting(v1alpha1.SettingSurvive, choices[0])
+		level := "region"
+		if w.hub.policy.annotations[v1alpha1.SettingSurvive] != "" {
+			level = ""
+		}
+		w.setSetting(v1alpha1.SettingSurvive, level)
 	}
 }
 
-// approve is the user, who approves whatever is still waiting.
+// approve is the user, who approves whatever is still waiting, but does not say of founders that met that they took no write.
 func (w *world) approve(digest string) {
-	if h := &w.hub; h.document.Awaiting == digest && h.binding.Annotations[v1alpha1.AnnotationApproved] != digest {
+	h := &w.hub
+	if h.document == nil || !h.document.Memory.Recalled.IsZero() && w.ensemble.founding != 0 {
+		return
+	}
+	if h.document.Awaiting == digest && h.binding.Annotations[v1alpha1.AnnotationApproved] != digest {
 		w.note("the user approves")
 		h.editBinding(func(b *binding) { b.annotate(v1alpha1.AnnotationApproved, digest) })
 	}

@@ -4,15 +4,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
 )
 
 // hub is Karmada's API server, with the controllers that turn a binding into Works and their status back.
@@ -24,14 +26,14 @@ type hub struct {
 	policy   policy
 	template template
 	binding  binding
-	override override
+	override *delivery.Override
 	spaces   [maxClusters]space
 	// document is the one in the binding.
 	document *document.Document
 
 	// The binding controller has a cache of each.
 	cachedBinding                 binding
-	cachedOverride                override
+	cachedOverride                *delivery.Override
 	bindingWatch, overrideWatch   *link
 	detector, builder, aggregator loop
 }
@@ -54,21 +56,18 @@ type binding struct {
 	// taken is when each cluster's aggregated status was true.
 	taken    [maxClusters]instant
 	anyReady bool
-}
-
-type override struct {
-	*delivery.Override
-	version int
+	// deleted says that the workload and its binding are gone.
+	deleted bool
 }
 
 // space is a cluster's execution namespace.
 type space struct {
 	work          *work
-	peers, report *parcel
+	peers, report *generatedWork
 }
 
-func (s *space) parcel(kind delivery.ParcelKind) **parcel {
-	if kind == delivery.ParcelPeers {
+func (s *space) generated(kind delivery.WorkKind) **generatedWork {
+	if kind == delivery.PeersWork {
 		return &s.peers
 	}
 	return &s.report
@@ -85,10 +84,9 @@ type manifest struct {
 	rule delivery.Rule
 }
 
-type parcel struct {
-	delivery.Parcel
-	version int
-	// placement is the parcel's text, decoded.
+type generatedWork struct {
+	delivery.GeneratedWork
+	// placement is the generated Work's text, decoded.
 	placement *v1alpha1.Placement
 	report    *report
 }
@@ -106,10 +104,13 @@ func (h *hub) open(policy policy, replicas int32) {
 	}
 	h.policy, h.template = policy, template{replicas: replicas, generation: 1}
 	h.binding.ResourceBinding = &workv1alpha2.ResourceBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: workloadName, Annotations: map[string]string{}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: h.namespace(), Name: workloadName, ResourceVersion: "0", Annotations: map[string]string{}},
 		Spec: workv1alpha2.ResourceBindingSpec{
-			Resource: workv1alpha2.ObjectReference{APIVersion: "apps/v1", Kind: kind, Namespace: "default", Name: workloadName, UID: "uid"},
-			Replicas: replicas, Placement: policy.placement, ReplicaRequirements: &workv1alpha2.ReplicaRequirements{},
+			Resource: workv1alpha2.ObjectReference{
+				APIVersion: "apps/v1", Kind: kind, Namespace: h.namespace(), Name: workloadName, UID: types.UID("uid" + h.label()),
+			},
+			SchedulerName: v1alpha1.SchedulerName,
+			Replicas:      replicas, Placement: policy.placement, ReplicaRequirements: &workv1alpha2.ReplicaRequirements{},
 		},
 	}
 	h.cachedBinding = h.binding
@@ -123,11 +124,18 @@ func (h *hub) nextVersion() int {
 func (h *hub) editBinding(edit func(*binding)) {
 	next, object := h.binding, *h.binding.ResourceBinding
 	next.ResourceBinding, next.version = &object, h.nextVersion()
+	next.ResourceVersion = strconv.Itoa(next.version)
 	edit(&next)
+	old := &h.binding.Spec
+	if next.Spec.Replicas != old.Replicas || next.Spec.Placement != old.Placement || !slices.Equal(next.Spec.Clusters, old.Clusters) {
+		next.Generation++
+	}
 	h.binding = next
 	h.scheduler.bindingChanged()
 	h.bindingWatch.send(func() {
-		h.cachedBinding = next
+		if next.version > h.cachedBinding.version {
+			h.cachedBinding = next
+		}
 		h.builder.poke()
 	})
 }
@@ -137,11 +145,7 @@ func (b *binding) annotate(name, value string) {
 	b.Annotations[name] = value
 }
 
-func (h *hub) setOverride(value *delivery.Override) {
-	next := override{}
-	if value != nil {
-		next = override{value, h.nextVersion()}
-	}
+func (h *hub) setOverride(next *delivery.Override) {
 	h.override = next
 	h.scheduler.overrideChanged()
 	h.overrideWatch.send(func() {
@@ -150,17 +154,18 @@ func (h *hub) setOverride(value *delivery.Override) {
 	})
 }
 
-func (h *hub) setParcel(c *cluster, kind delivery.ParcelKind, next *parcel) {
+func (h *hub) setGenerated(c *cluster, kind delivery.WorkKind, next *generatedWork) {
 	if next != nil {
-		next.version = h.nextVersion()
+		next.Version = strconv.Itoa(h.nextVersion())
 	}
-	*h.spaces[c.index].parcel(kind) = next
+	*h.spaces[c.index].generated(kind) = next
 	h.scheduler.worksChanged()
 }
 
 func (h *hub) setWork(c *cluster, next *work) {
+	isNew := h.spaces[c.index].work == nil
 	h.spaces[c.index].work = next
-	if next == nil {
+	if next == nil || isNew && c.reflected != nil {
 		h.aggregator.poke()
 	}
 	c.workSync.poke()
@@ -181,7 +186,7 @@ func (h *hub) buildWorks() {
 		case spec.TargetContains(c.name):
 			next := work{manifest: manifest{template: h.template}}
 			next.replicas = spec.AssignedReplicasForCluster(c.name)
-			if h.cachedOverride.Override != nil {
+			if h.cachedOverride != nil {
 				next.rule = h.cachedOverride.Rules[c.name]
 			}
 			if old == nil || *old != next {
@@ -205,8 +210,8 @@ func (h *hub) aggregate() {
 				item.Health = workv1alpha2.ResourceHealthy
 			}
 			item.Status = &runtime.RawExtension{Raw: fmt.Appendf(nil,
-				`{"generation":%d,"resourceTemplateGeneration":%d,"replicas":%d,"readyReplicas":%d,"updatedReplicas":%d}`,
-				s.generation, s.templateGeneration, s.replicas, s.ready, s.updated)}
+				`{"generation":%d,"resourceTemplateGeneration":%d,"replicas":%d,"readyReplicas":%d,"updatedReplicas":%d,"currentReplicas":%d}`,
+				s.generation, s.templateGeneration, s.replicas, s.ready, s.updated, s.current)}
 			items, taken[c.index], anyReady = append(items, item), s.taken, anyReady || s.ready > 0
 		}
 	}

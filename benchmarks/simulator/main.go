@@ -1,8 +1,9 @@
-// Command simulator plays seeded histories of faults against the real scheduling
-// cycle and delivery plan, in a model of Karmada and an ensemble on a virtual clock.
+// Command simulator plays seeded histories of faults against the scheduler's
+// real reconciler, in a model of Karmada and an ensemble on a virtual clock.
 package main
 
 import (
+	"encoding/binary"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/pluginset"
 )
 
 const (
@@ -30,16 +31,19 @@ const (
 type options struct {
 	firstSeed, seeds uint64
 	workers          int
-	trace            bool
+	trace, stop      bool
 }
 
 type totals struct {
-	histories, decisions, faults, held, raced, violations int
+	histories, decisions, faults, held, violations int
+	excuses                                        excuseCounts
+	// digest is the same in whatever order the histories end.
+	digest uint64
 }
 
 func main() {
 	debug.SetGCPercent(gcPercent)
-	plugins, err := cycle.NewPlugins([]string{"*"}, nil)
+	plugins, err := pluginset.New([]string{"*"}, nil)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "simulator:", err)
 		os.Exit(2)
@@ -55,22 +59,27 @@ func run(args []string, setup setup, stdout, stderr io.Writer) int {
 	flags.Uint64Var(&o.firstSeed, "first-seed", 1, "the seed of the first history")
 	flags.Uint64Var(&o.seeds, "seeds", 1000, "how many histories to play")
 	flags.IntVar(&o.workers, "workers", runtime.GOMAXPROCS(0), "how many histories to play at once")
+	flags.BoolVar(&setup.withAgents, "agents", setup.withAgents, "run the agent's real decisions, in place of the blind ensemble")
+	flags.IntVar(&setup.rivals, "rivals", setup.rivals, "how many more workloads compete for the same room")
+	flags.BoolVar(&o.stop, "stop", false, "stop at the first violation")
 	flags.BoolVar(&o.trace, "trace", false, "print every history in full")
 	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
 		return 0
 	} else if err != nil {
 		return 2
 	}
-	if o.seeds == 0 || o.workers < 1 || flags.NArg() > 0 {
-		_, _ = fmt.Fprintln(stderr, "simulator: --seeds and --workers must be at least 1, and there are no other arguments than flags")
+	if o.seeds == 0 || o.workers < 1 || setup.rivals < 0 || flags.NArg() > 0 {
+		_, _ = fmt.Fprintln(stderr, "simulator: --seeds and --workers must be at least 1, --rivals at least 0, and all arguments flags")
 		return 2
 	}
 
 	began := time.Now()
 	sum := playAll(o, setup, stdout, stderr)
 	elapsed := time.Since(began)
-	_, _ = fmt.Fprintf(stdout, "%d histories, %d violations; %d faults and edits, %d decisions, %d ended held, %d starts redone too late; %.1fs, %.0f histories a second\n",
-		sum.histories, sum.violations, sum.faults, sum.decisions, sum.held, sum.raced, elapsed.Seconds(), float64(sum.histories)/elapsed.Seconds())
+	_, _ = fmt.Fprintf(stdout, "%d histories, %d violations; %d faults and edits, %d decisions with the digest %016x, %d ended held; "+
+		"%.1fs, %.0f histories a second\nExcuses: %s\n",
+		sum.histories, sum.violations, sum.faults, sum.decisions, sum.digest, sum.held,
+		elapsed.Seconds(), float64(sum.histories)/elapsed.Seconds(), &sum.excuses)
 	return min(sum.violations, 1)
 }
 
@@ -89,6 +98,9 @@ func playAll(o options, setup setup, stdout, progress io.Writer) totals {
 				result := simulate(seed, setup)
 				mutex.Lock()
 				sum.add(result)
+				if o.stop && result.violation != nil {
+					taken.Store(o.seeds)
+				}
 				_, _ = io.WriteString(stdout, tell(seed, result, setup, sum.violations <= shownViolations))
 				if sum.histories%progressEvery == 0 {
 					_, _ = fmt.Fprintf(progress, "%d of %d\n", sum.histories, o.seeds)
@@ -102,7 +114,9 @@ func playAll(o options, setup setup, stdout, progress io.Writer) totals {
 }
 
 func (t *totals) add(result outcome) {
-	t.histories, t.decisions, t.faults, t.raced = t.histories+1, t.decisions+result.decisions, t.faults+result.faults, t.raced+result.raced
+	t.histories, t.decisions, t.faults = t.histories+1, t.decisions+result.decisions, t.faults+result.faults
+	t.excuses.add(&result.excuses)
+	t.digest += binary.BigEndian.Uint64(result.digest[:])
 	if result.held != "" {
 		t.held++
 	}
@@ -117,11 +131,11 @@ func tell(seed uint64, result outcome, setup setup, withHistory bool) string {
 	if result.violation != nil {
 		lines = append(lines, fmt.Sprintf("seed %d breaks the rule that %s: %s", seed, result.violation.rule, result.violation.detail))
 	}
-	history := result.history
+	history := result.trace
 	if result.violation != nil && withHistory && !setup.tracing {
 		// The same seed plays the same way, so only a failure pays for its notes.
 		setup.tracing = true
-		history = simulate(seed, setup).history
+		history = simulate(seed, setup).trace
 		history = append(history[max(0, len(history)-shownEvents):], fmt.Sprintf("See it all with --first-seed %d --seeds 1 --trace", seed))
 	}
 	if lines = append(lines, history...); len(lines) == 0 {

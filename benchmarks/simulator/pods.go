@@ -1,11 +1,12 @@
 package main
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 )
 
 // podSet is the StatefulSet or Deployment in one cluster.
@@ -16,9 +17,11 @@ type podSet struct {
 	current image
 	counts  counts
 	counted instant
+	// orphaned marks the copy of a workload that has been deleted on the hub.
+	orphaned bool
 }
 
-type counts struct{ replicas, ready, updated int32 }
+type counts struct{ replicas, ready, updated, current int32 }
 
 // status is what Karmada reflects of a podSet.
 type status struct {
@@ -35,7 +38,7 @@ func (s *podSet) update(next manifest) {
 	s.manifest = next
 }
 
-func (s *podSet) isHeld() bool { return s.rule.Partition >= delivery.HeldPartition }
+func (s *podSet) isHeld() bool { return s.rule.Partition >= delivery.BlockingPartition }
 
 func (s *podSet) status() status {
 	return status{
@@ -48,10 +51,11 @@ type pod struct {
 	ordinal                            int32
 	image                              image
 	bound, running, ready, terminating bool
-	wasReady                           bool
-	created, startAt, readySince       instant
-	// failedAt is when a fault stopped the pod, if it has not run since.
-	failedAt instant
+	// orphaned marks the pod of a workload that has been deleted on the hub. It never runs again.
+	orphaned                     bool
+	created, startAt, readySince instant
+	// nodeBackAt is when the pod's dead node returns.
+	nodeBackAt instant
 }
 
 func (c *cluster) pod(ordinal int32) *pod {
@@ -73,11 +77,13 @@ func (c *cluster) syncPods() {
 		first, end = c.set.rule.OrdinalStart, c.set.rule.OrdinalStart+c.set.replicas
 	}
 	for _, p := range slices.Backward(c.pods) {
-		if !p.terminating && (p.ordinal < first || p.ordinal >= end) {
+		if !p.terminating && (p.ordinal < first || p.ordinal >= end || p.orphaned && !c.set.orphaned) {
 			c.referee.deleting(c, p)
 			c.terminate(p)
 		}
 	}
+	maps.DeleteFunc(c.failedAt, func(ordinal int32, _ instant) bool { return ordinal < first || ordinal >= end })
+	maps.DeleteFunc(c.wasReady, func(ordinal int32, _ bool) bool { return ordinal < first || ordinal >= end })
 	for ordinal := first; ordinal < end; ordinal++ {
 		if c.pod(ordinal) == nil {
 			c.create(ordinal)
@@ -113,6 +119,7 @@ func (c *cluster) helpStuckPods() {
 		if isStuck(p) {
 			c.after(2*time.Minute, func() {
 				if isStuck(p) {
+					c.excuse(excuseStuckPod)
 					c.terminate(p)
 				}
 			})
@@ -121,13 +128,13 @@ func (c *cluster) helpStuckPods() {
 }
 
 func (c *cluster) create(ordinal int32) {
-	p := &pod{ordinal: ordinal, image: c.set.image, created: c.now}
+	p := &pod{ordinal: ordinal, image: c.set.image, created: c.now, orphaned: c.set.orphaned}
 	if c.set.isHeld() {
 		p.image = c.set.current
 	}
 	c.note("pod %d is created in %s with image %v", ordinal, c.name, p.image)
 	c.referee.creating(c, p)
-	c.pods = append(c.pods, p)
+	c.pods, c.lacksPod = append(c.pods, p), false
 	c.summary.poke()
 }
 
@@ -142,7 +149,7 @@ func (c *cluster) boundPods() (bound int32) {
 
 func (c *cluster) bind() {
 	for _, p := range c.pods {
-		if !p.bound && !p.terminating && c.boundPods() < c.room() {
+		if !p.bound && !p.terminating && c.freeNodes() > 0 {
 			p.bound = true
 			c.start(p, max(c.now, c.slowPodsUntil))
 		}
@@ -153,8 +160,8 @@ func (c *cluster) bind() {
 func (c *cluster) start(p *pod, notBefore instant) {
 	p.startAt = max(p.startAt, notBefore+c.between(200*time.Millisecond, 3*time.Second))
 	c.at(p.startAt, func() {
-		if c.now == p.startAt && c.outages == 0 && !p.terminating && !p.image.broken && !p.running {
-			p.running, p.failedAt = true, 0
+		if c.now == p.startAt && c.outages == 0 && !p.terminating && !p.image.broken && !p.running && !p.orphaned {
+			p.running = true
 			c.note("pod %d runs in %s", p.ordinal, c.name)
 			c.ensemble.refresh()
 		}
@@ -163,11 +170,16 @@ func (c *cluster) start(p *pod, notBefore instant) {
 
 // fail stops a pod until the given time.
 func (c *cluster) fail(p *pod, until instant) {
-	if p.running {
-		p.running, p.failedAt = false, c.now
-	}
+	c.noteFailure(p)
+	p.running = false
 	if p.bound {
 		c.start(p, until)
+	}
+}
+
+func (c *cluster) noteFailure(p *pod) {
+	if p.running {
+		c.failedAt[p.ordinal] = c.now
 	}
 }
 
@@ -175,16 +187,21 @@ func (c *cluster) terminate(p *pod) {
 	c.note("pod %d is deleted in %s", p.ordinal, c.name)
 	p.terminating, p.running = true, false
 	c.ensemble.refresh()
-	c.after(c.between(100*time.Millisecond, time.Second), func() {
+	c.at(max(c.now, p.nodeBackAt)+c.between(100*time.Millisecond, time.Second), func() {
 		c.pods = slices.DeleteFunc(c.pods, func(other *pod) bool { return other == p })
-		c.kubernetes.poke()
+		c.lacksPod = c.set != nil && int32(len(c.pods)) < c.set.replicas && c.referee.rolling[c.index] == nil
+		c.roomFreed()
 		c.summary.poke()
 	})
 }
 
 func (c *cluster) setReady(p *pod, ready bool) {
 	if p.ready != ready {
-		p.ready, p.wasReady, p.readySince = ready, true, c.now
+		p.ready, p.readySince = ready, c.now
+		if ready {
+			c.wasReady[p.ordinal] = true
+			delete(c.failedAt, p.ordinal)
+		}
 		c.kubernetes.poke()
 	}
 }
@@ -198,13 +215,16 @@ func (c *cluster) count() {
 		if p.image == set.image && !p.terminating {
 			now.updated++
 		}
+		if p.image == set.current && !p.terminating {
+			now.current++
+		}
 		// A Deployment's status leaves out the pods that are on their way out.
 		if p.terminating && c.mode == v1alpha1.ModeStateless {
 			now.replicas--
 		}
 	}
-	if now == (counts{set.replicas, set.replicas, set.replicas}) {
-		set.current = set.image
+	if now == (counts{set.replicas, set.replicas, set.replicas, now.current}) {
+		set.current, now.current = set.image, set.replicas
 	}
 	if now != set.counts || set.observed != set.generation {
 		set.counts, set.observed, set.counted = now, set.generation, c.now

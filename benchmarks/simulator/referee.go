@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/topology"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // rule is a promise that the simulator holds the scheduler to.
@@ -13,8 +13,10 @@ type rule string
 
 const (
 	ruleQuorum    rule = "no action of ours costs a quorum"
+	ruleWrites    rule = "no acknowledged write is lost"
 	ruleIdentity  rule = "no two members share an id"
 	ruleFounding  rule = "no ensemble is founded twice"
+	ruleClaims    rule = "a workload that is created again goes back to its data"
 	ruleEarly     rule = "nothing is removed early"
 	ruleFilters   rule = "no member is added where it may not run"
 	ruleConverges rule = "every workload reaches its target, or is held for a true reason"
@@ -32,7 +34,7 @@ type violation struct {
 // scheduler for everything but a fault of which no news had reached it.
 type referee struct {
 	*world
-	// What the scheduler knew when it told a member to leave, and when it last opened each cluster to a new template.
+	// What the scheduler knew when it told a member to leave, and when it last had each cluster open to a new template.
 	dismissed map[identity]*knowledge
 	opened    [maxClusters]*knowledge
 	// rolling is opened, as of the manifest that each cluster runs.
@@ -40,16 +42,23 @@ type referee struct {
 	// paused is the version of the binding that ended a user's pause, until the cluster has resumed.
 	paused [maxClusters]int
 
+	// deletedVoters has the leavers whose pods went before their votes, under gate Ready.
+	deletedVoters map[identity]bool
 	// lost has the ordinals of the members that left because their cluster was lost.
 	lost map[int32]bool
 	// overbooked says that a cluster was given more than fits, on the word of a summary that was long out of date.
 	overbooked [maxClusters]bool
+	// tookGap says that it was given more replicas while a deleted pod's room looked free.
+	tookGap [maxClusters]bool
+
+	// data is the claims of the last voters of a deleted ensemble.
+	data []claim
 
 	listed map[identity]server
 	// floor is the fewest members that a planned move may leave.
 	floor int32
-	// sawLife says that the scheduler has been shown a founder that ran.
-	sawLife bool
+	// sawLife says that the scheduler has been shown a founder that ran, and recalled that it stopped the founders before that.
+	sawLife, recalled bool
 	// gained is, for each cluster that got Stateless replicas in a move, one more than it had before.
 	gained [maxClusters]int32
 }
@@ -57,33 +66,51 @@ type referee struct {
 // knowledge is what the scheduler could know at one decision.
 type knowledge struct {
 	// asOf is the time of the latest news from each cluster.
-	asOf                   [maxClusters]instant
-	ready, misled          [maxClusters]bool
+	asOf [maxClusters]instant
+	// reported is the time of the oldest report that could be believed, and late that of the oldest that only seemed fresh, or forever.
+	reported, late instant
+	// openedAsOf is asOf for a cluster that is open to a template, at the time that it was opened.
+	openedAsOf             instant
+	ready, misled, hadGap  [maxClusters]bool
 	replicas, minAvailable int32
 	sawLife                bool
 	selected               []string
 }
 
-func (r *referee) knowledgeOf(seen *view) *knowledge {
-	k := &knowledge{ready: seen.ready, replicas: seen.binding.Spec.Replicas, minAvailable: seen.policy.minAvailable(), selected: seen.policy.names()}
+func (r *referee) knowledgeOf(seen *view, heard map[string]time.Time) *knowledge {
+	k := &knowledge{
+		ready: seen.ready, replicas: seen.binding.Spec.Replicas, minAvailable: seen.policy.minAvailable(), selected: seen.policy.names(),
+	}
 	reported := r.now
+	k.late, k.hadGap = forever, seen.hadGap
 	for _, c := range r.clusters {
-		if p := seen.spaces[c.index].report; p != nil && p.report != nil && p.report.QuorumRead &&
-			seen.ready[c.index] && p.report.until > r.now-v1alpha1.ReportLifetime {
-			reported, k.sawLife = min(reported, p.report.taken), true
+		work := seen.spaces[c.index].report
+		if work == nil || work.report == nil || !seen.ready[c.index] {
+			continue
+		}
+		switch {
+		case !work.report.QuorumRead:
+		case work.report.until > r.now-v1alpha1.ReportLifetime:
+			reported, k.sawLife = min(reported, work.report.taken), true
+		case r.time().Sub(heard[c.name]) < v1alpha1.ReportLifetime:
+			k.late = min(k.late, work.report.taken)
 		}
 	}
+	k.reported = reported
 	for _, c := range r.clusters {
-		if k.asOf[c.index] = reported; seen.ready[c.index] {
+		k.asOf[c.index] = reported
+		if seen.ready[c.index] {
 			k.asOf[c.index] = min(reported, seen.binding.taken[c.index])
 		}
 	}
 	for _, c := range r.clusters {
 		uncounted := -seen.allocated[c.index]
-		for _, p := range c.pods {
-			// A process does not know how young the pods are that it finds at its start.
-			if p.created < r.now-summaryAllowance || p.created < r.scheduler.started {
-				uncounted++
+		for same := range c.shared() {
+			for _, p := range same.pods {
+				// A process does not know how young the pods are that it finds at its start.
+				if p.created < r.now-summaryAllowance || p.created < r.scheduler.started {
+					uncounted++
+				}
 			}
 		}
 		k.misled[c.index] = uncounted > 0
@@ -92,36 +119,87 @@ func (r *referee) knowledgeOf(seen *view) *knowledge {
 	return k
 }
 
-// upFor counts the voters that run, or that the scheduler had every right to think did, or that the user has paused.
-func (r *referee) upFor(k *knowledge) (up int32) {
+// votersUp counts the voters that run, and those that are down but may be excused.
+type votersUp struct{ running, unseen, late, unnamed, paused, deleted int32 }
+
+func (r *referee) votersUp(k *knowledge) (up votersUp) {
 	for _, s := range r.ensemble.servers {
-		p := s.home.pod(s.ordinal)
-		if s.voter && (r.paused[s.home.index] > 0 || p != nil && (p.running || p.failedAt > 0 && p.failedAt >= k.asOf[s.home.index])) {
-			up++
+		failedAt, failed := s.home.failedAt[s.ordinal]
+		switch {
+		case !s.voter:
+		case s.isUp():
+			up.running++
+		case r.paused[s.home.index] > 0:
+			up.paused++
+		case failed && failedAt >= k.asOf[s.home.index]:
+			up.unseen++
+		case failed && failedAt >= k.late && !k.ready[s.home.index]:
+			up.late++
+		case failed && r.gate == v1alpha1.GateReady && k == r.rolling[s.home.index] && failedAt >= k.openedAsOf:
+			up.unnamed++
+		case r.deletedVoters[s.identity]:
+			up.deleted++
 		}
 	}
 	return up
 }
 
-// tookForDown reports whether a pod could have seemed not to be ready.
-func (k *knowledge) tookForDown(c *cluster, p *pod) bool {
-	return !p.ready || !k.ready[c.index] || p.readySince > k.asOf[c.index]
+// has reports whether that many voters are up, if need be with an excuse.
+func (r *referee) has(up votersUp, needed int32) bool {
+	count := up.running
+	for _, more := range []struct {
+		voters int32
+		why    excuse
+	}{
+		{up.unseen, excuseUnseenFailure}, {up.late, excuseLateReport}, {up.unnamed, excuseUnnamedPod},
+		{up.paused, excusePause}, {up.deleted, excuseDeletedVoter},
+	} {
+		if count < needed && count+more.voters >= needed {
+			r.excuse(more.why)
+		}
+		count += more.voters
+	}
+	return count >= needed
+}
+
+// tookForDown reports whether a pod is not ready, or could have seemed so. The second is an excuse.
+func (r *referee) tookForDown(c *cluster, p *pod, k *knowledge) bool {
+	switch {
+	case !p.ready:
+	case !k.ready[c.index]:
+		r.excuse(excuseCutOff)
+	case p.readySince > k.asOf[c.index]:
+		r.excuse(excuseUnseenRecovery)
+	case p.readySince > k.late:
+		r.excuse(excuseLateReport)
+	default:
+		return false
+	}
+	return true
 }
 
 // removing is called as a server leaves the application's member list.
 func (r *referee) removing(s server) {
+	if !s.voter || !s.isUp() {
+		return
+	}
 	k := r.dismissed[s.identity]
-	if !s.voter || !s.isUp() || k == nil {
+	if k == nil {
+		r.object(ruleEarly, "member %d leaves the ensemble, and no decision has told it to", s.id)
 		return
 	}
 	voters, _ := r.ensemble.tally()
-	needed := topology.Majority(voters - 1)
-	if !k.tookForDown(s.home, s.home.pod(s.ordinal)) {
-		needed = max(needed, k.minAvailable)
+	up, majority := r.votersUp(k), model.Majority(voters-1)
+	up.running--
+	needed := max(majority, k.minAvailable)
+	// To remove a member that is down costs no availability, so min-available does not forbid it.
+	if up.running < needed && needed > majority && r.tookForDown(s.home, s.home.pod(s.ordinal), k) {
+		needed = majority
 	}
-	if left := r.upFor(k) - 1; left < needed {
-		r.object(ruleQuorum, "the removal of member %d leaves %d of %d voters up, and %d are needed", s.id, left, voters-1, needed)
+	if !r.has(up, needed) {
+		r.object(ruleQuorum, "the removal of member %d leaves %d of %d voters up, and %d are needed", s.id, up.running, voters-1, needed)
 	}
+	r.judgeLinks(s, voters-1, k)
 }
 
 // arrived is called when a cluster gets a new manifest.
@@ -137,36 +215,53 @@ func (r *referee) arrived(c *cluster) {
 // restarting is called as a pod is deleted for a new template.
 func (r *referee) restarting(c *cluster, p *pod) {
 	s, k := r.ensemble.serverIn(c, p), r.rolling[c.index]
-	// No cluster is opened before bootstrap, since none is held.
-	if s == nil || !s.voter || k == nil || k.tookForDown(c, p) {
+	if s == nil || !s.voter || !p.ready {
 		return
 	}
-	voters, _ := r.ensemble.tally()
-	needed := max(topology.Majority(voters), k.minAvailable)
-	if up := r.upFor(k); up-1 < needed && up < voters {
-		r.object(ruleQuorum, "the restart of member %d leaves %d of %d voters up, and %d are needed", s.id, up-1, voters, needed)
+	voters, running := r.ensemble.tally()
+	// No cluster is opened before bootstrap, since none is closed.
+	if k == nil {
+		if running-1 < model.Majority(voters) {
+			r.excuse(excuseEarlyRestart)
+		}
+		return
+	}
+	up, needed := r.votersUp(k), max(model.Majority(voters), k.minAvailable)
+	switch {
+	case r.has(up, needed+1):
+		r.judgeLinks(*s, voters, k)
+	case needed >= voters && r.has(up, voters):
+		r.excuse(excuseNoSpare)
+	case !r.tookForDown(c, p, k):
+		r.object(ruleQuorum, "the restart of member %d leaves %d of %d voters up, and %d are needed", s.id, up.running-1, voters, needed)
 	}
 }
 
 // deleting is called as a pod is deleted for good.
 func (r *referee) deleting(c *cluster, p *pod) {
-	s := r.ensemble.serverIn(c, p)
-	if s == nil || !s.voter || r.paused[c.index] > 0 {
-		return
-	}
-	// Under gate Ready the pod goes with the order to leave, which an ensemble without a quorum cannot follow.
-	if r.gate == v1alpha1.GateReported || r.dismissed[s.identity] == nil {
+	switch s := r.ensemble.serverIn(c, p); {
+	case s == nil || p.orphaned || !s.voter:
+	case r.paused[c.index] > 0 && r.recalled:
+		r.excuse(excuseLateFounders)
+	case r.paused[c.index] > 0:
+		r.excuse(excusePause)
+	// Under gate Ready nothing shows that the order to leave was read, or that there was a quorum to follow it.
+	case r.gate == v1alpha1.GateReady && r.dismissed[s.identity] != nil &&
+		(!r.ensemble.hasQuorum() || slices.ContainsFunc(r.clusters, (*cluster).lagsBehindOurWorks)):
+		r.excuse(excusePodBeforeVote)
+		r.deletedVoters[s.identity] = true
+	default:
 		r.object(ruleEarly, "pod %d in %s is deleted while member %d still votes", p.ordinal, c.name, s.id)
 	}
 }
 
 // creating is called as a pod is created. Its name is its id.
 func (r *referee) creating(c *cluster, p *pod) {
-	if r.mode == v1alpha1.ModeStateless {
+	if r.mode == v1alpha1.ModeStateless || p.orphaned {
 		return
 	}
 	for _, other := range r.clusters {
-		if other.pod(p.ordinal) != nil {
+		if twin := other.pod(p.ordinal); twin != nil && !twin.orphaned {
 			r.object(ruleIdentity, "clusters %s and %s both have a pod %d", other.name, c.name, p.ordinal)
 		}
 	}

@@ -7,15 +7,22 @@ import (
 	"testing"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 )
 
-type decider = func(cycle.Input) *cycle.Decision
+type decider = func(scheduler.Input) *scheduler.Decision
+
+// aimedBlows are for the violations that the usual blows bring about too seldom.
+var aimedBlows = map[string][]fault{
+	"the removal of member":   {(*world).failPod, (*world).scale},
+	"founders have the claim": {(*world).editClusters, (*world).recreate},
+}
 
 // Each case gives the scheduler one defect, by lying to the cycle or by changing its decision.
 func TestSimulatorObjects(t *testing.T) {
 	for name, c := range map[string]struct {
-		sabotage func(cycle.Input, decider) *cycle.Decision
+		sabotage func(scheduler.Input, decider) *scheduler.Decision
 		broken   rule
 		says     string
 	}{
@@ -24,6 +31,7 @@ func TestSimulatorObjects(t *testing.T) {
 		"pods start ahead of their override":            {skipTheZeroStep, ruleIdentity, "pod 0"},
 		"two members get one id":                        {repeatAnID, ruleIdentity, "listed twice"},
 		"the scheduler forgets that an ensemble ran":    {forgetTheEnsemble, ruleFounding, "form an ensemble after"},
+		"a deleted ensemble leaves no record":           {ignoreTheRecord, ruleClaims, "founders have the claim"},
 		"a pod goes before its member has left":         {scaleDownAtOnce, ruleEarly, "still votes"},
 		"a joiner is not waited for":                    {believeAllIsReady, ruleEarly, "does not vote"},
 		"a move removes before it adds":                 {removeFirst, ruleEarly, "before its replacement"},
@@ -35,13 +43,27 @@ func TestSimulatorObjects(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			setup := honest(t)
+			setup.blows = aimedBlows[c.says]
+			innocent := setup
 			setup.intercept = c.sabotage
 			seed, detail := firstViolation(t, setup, c.broken, c.says)
 			t.Logf("seed %d: %s", seed, detail)
-			if innocent := simulate(seed, honest(t)).violation; innocent != nil {
-				t.Errorf("seed %d fails without the defect too: %s", seed, innocent.detail)
+			if v := simulate(seed, innocent).violation; v != nil {
+				t.Errorf("seed %d fails without the defect too: %s", seed, v.detail)
 			}
 		})
+	}
+}
+
+// Without the record, a workload that is created again can found an empty ensemble on other claims.
+func TestSimulatorObjectsToLostWrites(t *testing.T) {
+	setup := honest(t)
+	setup.withAgents, setup.blows = true, []fault{(*world).editClusters, (*world).recreate}
+	innocent := setup
+	setup.intercept = ignoreTheRecord
+	seed, _ := firstViolation(t, setup, ruleWrites, "leads without the write")
+	if v := simulate(seed, innocent).violation; v != nil {
+		t.Errorf("seed %d fails without the defect too: %s", seed, v.detail)
 	}
 }
 
@@ -57,13 +79,13 @@ func firstViolation(t *testing.T, setup setup, broken rule, says ...string) (see
 }
 
 // rewrite changes a decision's document, as a scheduler with that defect would have stored it.
-func rewrite(decision *cycle.Decision, edit func()) *cycle.Decision {
+func rewrite(decision *scheduler.Decision, edit func()) *scheduler.Decision {
 	edit()
 	decision.Annotation = decision.Document.Encode()
 	return decision
 }
 
-func setCount(decision *cycle.Decision, cluster string, count func(int32) int32) {
+func setCount(decision *scheduler.Decision, cluster string, count func(int32) int32) {
 	decision.Clusters = slices.Clone(decision.Clusters)
 	for i, target := range decision.Clusters {
 		if target.Name == cluster {
@@ -72,7 +94,7 @@ func setCount(decision *cycle.Decision, cluster string, count func(int32) int32)
 	}
 }
 
-func openEveryCluster(input cycle.Input, decide decider) *cycle.Decision {
+func openEveryCluster(input scheduler.Input, decide decider) *scheduler.Decision {
 	decision := decide(input)
 	return rewrite(decision, func() {
 		hosts := decision.Document.Memory.Hosts
@@ -88,7 +110,7 @@ func openEveryCluster(input cycle.Input, decide decider) *cycle.Decision {
 
 var readyCount = regexp.MustCompile(`"replicas":(\d+),"readyReplicas":\d+`)
 
-func believeAllIsReady(input cycle.Input, decide decider) *cycle.Decision {
+func believeAllIsReady(input scheduler.Input, decide decider) *scheduler.Decision {
 	input.Binding = input.Binding.DeepCopy()
 	for _, item := range input.Binding.Status.AggregatedStatus {
 		item.Status.Raw = readyCount.ReplaceAll(item.Status.Raw, []byte(`"replicas":$1,"readyReplicas":$1`))
@@ -96,7 +118,7 @@ func believeAllIsReady(input cycle.Input, decide decider) *cycle.Decision {
 	return decide(input)
 }
 
-func skipTheZeroStep(input cycle.Input, decide decider) *cycle.Decision {
+func skipTheZeroStep(input scheduler.Input, decide decider) *scheduler.Decision {
 	decision := decide(input)
 	for _, cluster := range decision.Document.Clusters {
 		setCount(decision, cluster.Name, func(count int32) int32 { return max(count, 1) })
@@ -104,7 +126,7 @@ func skipTheZeroStep(input cycle.Input, decide decider) *cycle.Decision {
 	return decision
 }
 
-func repeatAnID(input cycle.Input, decide decider) *cycle.Decision {
+func repeatAnID(input scheduler.Input, decide decider) *scheduler.Decision {
 	decision := decide(input)
 	return rewrite(decision, func() {
 		if members := decision.Document.Members; len(members) > 1 {
@@ -114,7 +136,7 @@ func repeatAnID(input cycle.Input, decide decider) *cycle.Decision {
 }
 
 // forgetTheEnsemble makes the members of a running ensemble founders again.
-func forgetTheEnsemble(input cycle.Input, decide decider) *cycle.Decision {
+func forgetTheEnsemble(input scheduler.Input, decide decider) *scheduler.Decision {
 	decision := decide(input)
 	return rewrite(decision, func() {
 		if doc := decision.Document; doc.Phase == v1alpha1.PhaseDegraded && len(doc.Members) > 0 {
@@ -126,7 +148,14 @@ func forgetTheEnsemble(input cycle.Input, decide decider) *cycle.Decision {
 	})
 }
 
-func scaleDownAtOnce(input cycle.Input, decide decider) *cycle.Decision {
+func ignoreTheRecord(input scheduler.Input, decide decider) *scheduler.Decision {
+	if override := input.Existing.Override; override != nil && override.Workload.UID != string(input.Binding.Spec.Resource.UID) {
+		input.Existing.Override = nil
+	}
+	return decide(input)
+}
+
+func scaleDownAtOnce(input scheduler.Input, decide decider) *scheduler.Decision {
 	decision := decide(input)
 	for _, member := range decision.Document.Members {
 		if member.State == v1alpha1.MemberLeaving {
@@ -138,9 +167,10 @@ func scaleDownAtOnce(input cycle.Input, decide decider) *cycle.Decision {
 }
 
 // removeFirst shows the cycle a lower count while a move is under way, so that it removes before it has added.
-func removeFirst(input cycle.Input, decide decider) *cycle.Decision {
+func removeFirst(input scheduler.Input, decide decider) *scheduler.Decision {
 	decision := decide(input)
-	if old := decision.Previous; old == nil || old.Phase != v1alpha1.PhaseStable || decision.Document.Phase != v1alpha1.PhaseChanging || old.Replicas < 3 {
+	old := decision.Previous
+	if old == nil || old.Phase != v1alpha1.PhaseStable || decision.Document.Phase != v1alpha1.PhaseChanging || old.Replicas < 3 {
 		return decision
 	}
 	input.Binding = input.Binding.DeepCopy()
@@ -148,7 +178,7 @@ func removeFirst(input cycle.Input, decide decider) *cycle.Decision {
 	return decide(input)
 }
 
-func dropSurplus(input cycle.Input, decide decider) *cycle.Decision {
+func dropSurplus(input scheduler.Input, decide decider) *scheduler.Decision {
 	decision := decide(input)
 	for _, host := range decision.Document.Memory.Hosts {
 		setCount(decision, host.Name, func(count int32) int32 { return count - host.Surplus })
@@ -156,7 +186,7 @@ func dropSurplus(input cycle.Input, decide decider) *cycle.Decision {
 	return decision
 }
 
-func selectEveryCluster(input cycle.Input, decide decider) *cycle.Decision {
+func selectEveryCluster(input scheduler.Input, decide decider) *scheduler.Decision {
 	if len(input.Binding.Spec.Clusters) > 0 {
 		input.Binding = input.Binding.DeepCopy()
 		input.Binding.Spec.Placement.ClusterAffinity = nil
@@ -164,7 +194,7 @@ func selectEveryCluster(input cycle.Input, decide decider) *cycle.Decision {
 	return decide(input)
 }
 
-func keepTheCount(input cycle.Input, decide decider) *cycle.Decision {
+func keepTheCount(input scheduler.Input, decide decider) *scheduler.Decision {
 	if previous := decide(input).Previous; previous != nil {
 		input.Binding = input.Binding.DeepCopy()
 		input.Binding.Spec.Replicas = previous.Replicas
@@ -172,7 +202,7 @@ func keepTheCount(input cycle.Input, decide decider) *cycle.Decision {
 	return decide(input)
 }
 
-func pleadNoRoom(input cycle.Input, decide decider) *cycle.Decision {
-	input.Fleet = cycle.NewFleet()
+func pleadNoRoom(input scheduler.Input, decide decider) *scheduler.Decision {
+	input.Fleet = clusters.NewFleet()
 	return decide(input)
 }

@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/topology"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 const workloadName = "db"
@@ -33,18 +32,16 @@ func (p policy) minAvailable() int32 {
 }
 
 // populate draws a fleet, a workload and its policy.
-func (w *world) populate() {
-	c := &w.clock
+func (w *world) populate(withAgents bool) {
+	c := w.clock
 	w.mode, w.gate = v1alpha1.ModeQuorum, pick(c, v1alpha1.GateReady, v1alpha1.GateReported)
-	if w.chance(25) {
+	if withAgents {
+		w.gate = v1alpha1.GateReported
+	} else if w.chance(25) {
 		w.mode, w.gate = v1alpha1.ModeStateless, v1alpha1.GateReady
 	}
-	regions := pick(c, 2, 3, 3, 4, 4, maxClusters)
-	var names []string
-	for i := range pick(c, 3, 4, 4, 5, maxClusters) {
-		cluster := w.newCluster(i, fmt.Sprint("r", i%regions), pick[int32](c, 1, 2, 3, 3, 4, 8, 8, 8))
-		w.clusters, names = append(w.clusters, cluster), append(names, cluster.name)
-	}
+	w.detailed = withAgents || w.gate == v1alpha1.GateReported && w.chance(75)
+	names := w.drawFleet()
 	if w.chance(50) {
 		names = w.someClusters()
 	}
@@ -52,12 +49,33 @@ func (w *world) populate() {
 	settings := w.drawSettings(replicas)
 	w.note("%s workload of %d replicas in clusters %v, with %v", w.mode, replicas, names, settings)
 	w.hub.open(policy{selecting(names), settings}, replicas)
-	w.ensemble.leader = w.newLoop("the leader's agent", time.Second, w.ensemble.lead)
+	if withAgents {
+		w.ensemble.application = w.newAgents()
+	} else {
+		w.note("reports tell of each member: %t", w.detailed)
+		w.ensemble.application = w.newBlind()
+	}
 	w.scheduler.install()
 }
 
+// drawFleet returns the clusters' names. A rival has the first workload's fleet.
+func (w *world) drawFleet() (names []string) {
+	if w != w.first() {
+		for i, c := range w.first().clusters {
+			w.clusters, names = append(w.clusters, w.newCluster(i, c.region, c.usualRoom)), append(names, c.name)
+		}
+		return names
+	}
+	regions := pick(w.clock, 2, 3, 3, 4, 4, maxClusters)
+	for i := range pick(w.clock, 3, 4, 4, 5, maxClusters) {
+		c := w.newCluster(i, fmt.Sprint("r", i%regions), pick[int32](w.clock, 1, 2, 3, 3, 4, 8, 8, 8))
+		w.clusters, names = append(w.clusters, c), append(names, c.name)
+	}
+	return names
+}
+
 func (w *world) drawSettings(replicas int32) map[string]string {
-	c, settings := &w.clock, map[string]string{}
+	c, settings := w.clock, map[string]string{}
 	set := func(percent int, name string, values ...string) {
 		if w.chance(percent) {
 			settings[name] = pick(c, values...)
@@ -77,7 +95,7 @@ func (w *world) drawSettings(replicas int32) map[string]string {
 }
 
 func (w *world) drawMinAvailable(replicas int32) int32 {
-	return min(replicas, topology.Majority(replicas)+w.Int32N(2))
+	return min(replicas, model.Majority(replicas)+w.Int32N(2))
 }
 
 // someClusters names most of the fleet, in any order.
@@ -86,5 +104,5 @@ func (w *world) someClusters() []string {
 	for _, i := range w.Perm(len(w.clusters)) {
 		names = append(names, w.clusters[i].name)
 	}
-	return slices.Clip(names[:len(names)-pick(&w.clock, 1, 1, 1, 2)])
+	return slices.Clip(names[:len(names)-pick(w.clock, 1, 1, 1, 2)])
 }

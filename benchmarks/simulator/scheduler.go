@@ -2,52 +2,71 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/reconciler"
 )
 
-// The scheduler looks again without being woken, less and less often while nothing changes.
-const (
-	firstRecheck = time.Minute
-	lastRecheck  = 5 * time.Minute
-)
+func (w *world) key() types.NamespacedName {
+	return types.NamespacedName{Namespace: w.namespace(), Name: workloadName}
+}
 
-// scheduler stands in for the controller: it runs the real cycle and the real delivery plan, and writes in the same order.
-type scheduler struct {
+// ourScheduler stands in for the controller: it has the caches and the queue, and runs the real reconciler.
+type ourScheduler struct {
 	*world
 	setup   setup
 	queue   loop
 	cache   view
 	watches watches
-	options cycle.Options
+	options scheduler.Options
 
-	// process is nil from a crash until the restart. The rest of this group goes with it.
-	process   *cycle.Scheduler
-	started   instant
-	written   int
-	wantsRoom bool
+	// process is nil from a crash until the restart.
+	process *process
+	run     reconciliation
 
-	alarm   instant
-	recheck time.Duration
+	// alarm is when the reconciler has asked to be run again.
+	alarm instant
 	// Until these times, writes meet conflicts and the process crashes or freezes between them.
 	conflictsUntil, crashesUntil instant
+	// started is when the latest process did.
+	started instant
 }
 
-// write reports whether it was accepted.
-type write func() bool
+// process is what a crash loses. It is the reconciler's cycle, so that it sees every decision.
+type process struct {
+	*scheduler.Scheduler
+	// store is that of the workload whose turn it is.
+	store      store
+	reconciler *reconciler.Reconciler
+}
 
-func (s *scheduler) install() {
+// reconciliation is what has happened in the reconciler's current run.
+type reconciliation struct {
+	decision *scheduler.Decision
+	// heard is when the reconciler took each cluster's report to be written.
+	heard      map[string]time.Time
+	conflicted bool
+	// stopped says that the process has crashed or frozen, with the unsent writes still to make.
+	stopped bool
+	unsent  []write
+}
+
+func (s *ourScheduler) install() {
 	// A prompt scheduler sees every passing state. A busy one costs less to simulate.
-	s.queue = s.newLoop("our queue", pick(&s.clock, 50*time.Millisecond, 4*time.Second, 8*time.Second, 8*time.Second, 8*time.Second), s.reconcile)
-	s.options = cycle.Options{Plugins: s.setup.plugins}
-	if s.chance(20) {
+	lag := pick(s.clock, 50*time.Millisecond, 4*time.Second, 8*time.Second, 8*time.Second, 8*time.Second)
+	s.queue = s.newLoop("our queue", lag, s.reconcile)
+	s.options = scheduler.Options{Plugins: s.setup.plugins}
+	if s.world != s.first() {
+		s.options = s.first().scheduler.options
+	} else if s.chance(20) {
 		s.note("every cluster has an estimator")
 		s.options.Estimator = estimators{s.world}
 	}
@@ -55,49 +74,65 @@ func (s *scheduler) install() {
 	s.restart()
 }
 
-func (s *scheduler) poke() { s.queue.poke() }
+func (s *ourScheduler) poke() { s.queue.poke() }
 
-func (s *scheduler) restart() {
-	s.process, s.started, s.written, s.alarm, s.recheck = cycle.New(s.options), s.now, 0, forever, firstRecheck
-	s.process.Recall(s.cache.binding.ResourceBinding, beginning.Add(s.now))
-	s.poke()
+func (s *ourScheduler) restart() {
+	p := &process{Scheduler: scheduler.New(s.options)}
+	p.reconciler = reconciler.New(reconciler.Options{
+		SchedulerName: v1alpha1.SchedulerName, Cycle: p, Store: &p.store, Listener: reconciler.NoListener{}, Now: s.time,
+	})
+	for _, w := range s.worlds {
+		w.scheduler.process, w.scheduler.started, w.scheduler.alarm = p, s.now, forever
+		w.scheduler.poke()
+	}
 }
 
-func (s *scheduler) reconcile() {
-	seen := s.cache
-	if s.process == nil || seen.binding.version < s.written || seen.binding.Spec.Placement != seen.policy.placement {
+func (s *ourScheduler) reconcile() {
+	if s.process == nil {
 		return
 	}
-	input := cycle.Input{
-		Binding: seen.binding.ResourceBinding, Annotations: seen.policy.annotations, Fleet: seen.fleet,
-		Hub: templates{}, Existing: s.existing(), Now: beginning.Add(s.now),
+	s.run, s.process.store = reconciliation{}, store{ourScheduler: s}
+	wait, err := s.process.reconciler.Reconcile(context.Background(), s.key())
+	switch {
+	case s.run.stopped:
+		s.crash(s.run.unsent)
+	case err != nil:
+		s.object(ruleConverges, "the reconciler fails: %v", err)
+	case wait == 0:
+		s.alarm = forever
+	case s.run.conflicted || s.run.decision == nil:
+		// The history must not end with writes still to make, or while the reconciler waits for a heartbeat.
+		s.after(wait, s.poke)
+	default:
+		s.alarm = s.now + wait
 	}
-	var decision *cycle.Decision
+}
+
+func (s *ourScheduler) wantsRoom() bool {
+	return s.process != nil && s.process.reconciler.Summary(s.key()).WantsRoom
+}
+
+// Decide runs the real cycle, through the test's defect if there is one.
+func (p *process) Decide(_ context.Context, input scheduler.Input) (*scheduler.Decision, error) {
+	s := p.store.ourScheduler
+	var decision *scheduler.Decision
 	if s.setup.intercept != nil {
-		decision = s.setup.intercept(input, s.decide)
+		decision = s.setup.intercept(input, p.decide)
 	} else {
-		decision = s.decide(input)
+		decision = p.decide(input)
 	}
 	if s.violation != nil {
-		return
+		return nil, errors.New(s.violation.detail)
 	}
-
-	var writes []write
-	toBinding := decision.Annotation != input.Binding.Annotations[v1alpha1.AnnotationPlacement] || !slices.Equal(decision.Clusters, input.Binding.Spec.Clusters)
-	if toBinding {
-		knew, process := s.referee.knowledgeOf(&seen), s.process
-		writes = append(writes, func() bool { return s.writeBinding(process, seen.binding.version, decision, knew) })
-	}
-	for _, planned := range delivery.Plan(decision.Document, &input.Existing) {
-		writes = append(writes, func() bool { return s.writeDelivery(&seen, planned, decision.Document) })
-	}
-	s.setAlarm(decision, len(writes) > 0)
-	s.perform(writes, toBinding)
+	s.digest = sha256.Sum256(fmt.Append(s.digest[:], decision.Annotation, decision.Clusters, decision.Wake.UnixNano(), decision.WantsRoom))
+	s.run.decision, s.run.heard = decision, input.Existing.Heard
+	return decision, nil
 }
 
-func (s *scheduler) decide(input cycle.Input) *cycle.Decision {
+func (p *process) decide(input scheduler.Input) *scheduler.Decision {
+	s := p.store.ourScheduler
 	s.decisions++
-	decision, err := s.process.Decide(context.Background(), input)
+	decision, err := p.Scheduler.Decide(context.Background(), input)
 	switch {
 	case err != nil:
 		s.object(ruleConverges, "the cycle fails: %v", err)
@@ -107,38 +142,12 @@ func (s *scheduler) decide(input cycle.Input) *cycle.Decision {
 	return decision
 }
 
-func (s *scheduler) setAlarm(decision *cycle.Decision, wrote bool) {
-	if s.recheck = min(2*s.recheck, lastRecheck); wrote {
-		s.recheck = firstRecheck
-	}
-	s.wantsRoom, s.alarm = decision.WantsRoom, s.now+s.recheck
-	// A report that has its next heartbeat in time is no news.
-	if wake := decision.Wake.Sub(beginning); !decision.Wake.IsZero() && wake != s.now+v1alpha1.ReportLifetime {
-		s.alarm = min(s.alarm, max(wake, s.now))
-	}
-}
-
-// perform makes the writes in order, up to the first that fails.
-func (s *scheduler) perform(writes []write, toBinding bool) {
-	for i, write := range writes {
-		if s.now < s.crashesUntil && s.chance(20) {
-			s.crash(writes[i:])
-			return
-		}
-		if s.now < s.conflictsUntil && s.chance(30) || !write() {
-			if i == 0 && toBinding {
-				s.process.Recall(s.cache.binding.ResourceBinding, beginning.Add(s.now))
-			}
-			s.after(time.Second, s.poke)
-			return
-		}
-	}
-}
-
 // crash replaces the process. The old one may only be frozen, and then makes the rest of its writes late.
-func (s *scheduler) crash(rest []write) {
+func (s *ourScheduler) crash(rest []write) {
 	s.note("the scheduler stops with %d writes left", len(rest))
-	s.process = nil
+	for _, w := range s.worlds {
+		w.scheduler.process, w.scheduler.alarm = nil, forever
+	}
 	s.after(s.between(time.Second, 15*time.Second), s.restart)
 	if s.chance(40) {
 		s.after(s.between(time.Second, time.Minute), func() {
@@ -152,62 +161,7 @@ func (s *scheduler) crash(rest []write) {
 	}
 }
 
-func (s *scheduler) writeBinding(by *cycle.Scheduler, version int, decision *cycle.Decision, knew *knowledge) bool {
-	h := &s.hub
-	if h.binding.version != version {
-		return false
-	}
-	if s.tracing {
-		s.note("we write %s", describe(decision))
-	}
-	s.referee.deciding(decision, knew)
-	h.document = decision.Document
-	h.editBinding(func(b *binding) {
-		b.annotate(v1alpha1.AnnotationPlacement, decision.Annotation)
-		b.Spec.Clusters = decision.Clusters
-	})
-	if by == s.process {
-		s.written = h.binding.version
-	}
-	s.ensemble.refresh()
-	if awaiting := h.document.Awaiting; awaiting != "" {
-		s.after(s.between(time.Second, 20*time.Second), func() { s.approve(awaiting) })
-	}
-	return true
-}
-
-// writeDelivery succeeds only on the version of the object that was read.
-func (s *scheduler) writeDelivery(seen *view, planned delivery.Write, doc *document.Document) bool {
-	h := &s.hub
-	if planned.Override != nil {
-		if h.override.version != seen.override.version {
-			return false
-		}
-		if planned.Delete {
-			h.setOverride(nil)
-		} else {
-			h.setOverride(planned.Override)
-		}
-		return true
-	}
-	c, kind := s.cluster(planned.Parcel.Cluster), planned.Parcel.Kind
-	stored := *h.spaces[c.index].parcel(kind)
-	if stored == nil && planned.Delete {
-		return true
-	}
-	if stored != *seen.spaces[c.index].parcel(kind) {
-		return false
-	}
-	next := parcel{Parcel: *planned.Parcel, placement: &doc.Placement}
-	if stored != nil {
-		next.Applied, next.report, next.Terminating = stored.Applied, stored.report, planned.Delete
-	}
-	h.setParcel(c, kind, &next)
-	c.parcelSync.poke()
-	return true
-}
-
-func describe(decision *cycle.Decision) string {
+func describe(decision *scheduler.Decision) string {
 	doc := decision.Document
 	var text strings.Builder
 	fmt.Fprintf(&text, "epoch %d, %s, clusters %v, members", doc.Epoch, doc.Phase, decision.Clusters)

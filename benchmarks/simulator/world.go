@@ -1,13 +1,18 @@
 package main
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/pluginset"
 )
 
 const (
@@ -18,86 +23,118 @@ const (
 	maxDecisions = 3000
 )
 
-// world is one history: a workload, the fleet that it runs on, and all that happens to them.
-type world struct {
-	clock
-	mode v1alpha1.Mode
-	gate v1alpha1.Gate
-
-	hub       hub
-	clusters  []*cluster
-	ensemble  ensemble
-	scheduler scheduler
-	referee   referee
-	links     []*link
-
+// history is what the worlds of one seed share.
+type history struct {
+	*clock
+	worlds []*world
 	// calm is when the last fault ends.
 	calm instant
 	outcome
 	tracing bool
 }
 
+// world is a workload, the fleet that it runs on, and all that happens to them.
+type world struct {
+	*history
+	number int
+	mode   v1alpha1.Mode
+	gate   v1alpha1.Gate
+	// detailed says that reports tell of each member and its links, which those of the first release's agent do not.
+	detailed bool
+
+	hub       hub
+	clusters  []*cluster
+	ensemble  ensemble
+	scheduler ourScheduler
+	referee   referee
+	links     []*link
+	// onDecision, if set, is a fault that waits for a certain decision.
+	onDecision func(*document.Document)
+}
+
 // outcome is what a history came to.
 type outcome struct {
 	violation *violation
 	// held is why the workload did not end Stable, if it did not.
-	held                     v1alpha1.Reason
-	decisions, faults, raced int
-	// history is kept only on request.
-	history []string
+	held              v1alpha1.Reason
+	decisions, faults int
+	excuses           excuseCounts
+	// digest covers every decision, in order.
+	digest [sha256.Size]byte
+	// trace is kept only on request.
+	trace []string
 }
 
 // setup is what a history needs besides its seed.
 type setup struct {
-	plugins *cycle.Plugins
+	plugins *pluginset.Set
 	tracing bool
+	// withAgents runs the agent's real decisions in place of the blind ensemble.
+	withAgents bool
+	// rivals is how many more workloads compete for the same room.
+	rivals int
+	// blows, if set, are drawn in place of the usual ones. Tests use them to make a rare coincidence common.
+	blows []fault
 	// intercept stands between the model and the cycle. Tests use it to make the scheduler misbehave.
-	intercept func(input cycle.Input, decide func(cycle.Input) *cycle.Decision) *cycle.Decision
+	intercept func(input scheduler.Input, decide func(scheduler.Input) *scheduler.Decision) *scheduler.Decision
 }
 
 // simulate plays the history of one seed.
 func simulate(seed uint64, setup setup) outcome {
-	w := &world{clock: clock{Rand: rand.New(rand.NewPCG(seed, 0))}, tracing: setup.tracing}
-	w.hub.world, w.ensemble.world, w.referee.world = w, w, w
-	w.scheduler.world, w.scheduler.setup = w, setup
-	w.populate()
-	w.planFaults()
-	w.play()
-	return w.outcome
+	h := &history{clock: &clock{Rand: rand.New(rand.NewPCG(seed, 0))}, tracing: setup.tracing}
+	for number := range 1 + setup.rivals {
+		w := &world{history: h, number: number}
+		h.worlds = append(h.worlds, w)
+		w.hub.world, w.ensemble.world, w.referee.world = w, w, w
+		w.scheduler.world, w.scheduler.setup = w, setup
+		w.populate(setup.withAgents)
+		w.planFaults(setup)
+	}
+	h.play()
+	return h.outcome
 }
 
-func (w *world) play() {
+func (h *history) play() {
 	defer func() {
 		if cause := recover(); cause != nil {
-			w.object(ruleConverges, "a panic ends the history: %v\n%s", cause, debug.Stack())
+			h.worlds[0].object(ruleConverges, "a panic ends the history: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	for w.violation == nil {
+	for h.violation == nil {
+		next := &slices.MinFunc(h.worlds, func(a, b *world) int { return cmp.Compare(a.scheduler.alarm, b.scheduler.alarm) }).scheduler
 		switch {
-		case w.now > w.calm+patience || w.decisions > maxDecisions:
-			complaint := w.unrest()
-			if complaint == "" {
-				complaint = "the scheduler keeps writing"
-			}
-			w.object(ruleConverges, "long after the last fault, %s", complaint)
-		case len(w.events) > 0 && w.events[0].at <= w.scheduler.alarm:
-			w.runNext()
-		case len(w.events) == 0 && w.unrest() == "":
-			if w.hub.document.Phase != v1alpha1.PhaseStable {
-				w.held = w.hub.document.Reason
+		case h.now > h.calm+patience || h.decisions > maxDecisions*len(h.worlds):
+			w := cmp.Or(h.restless(), h.worlds[0])
+			w.object(ruleConverges, "long after the last fault, %s", cmp.Or(w.unrest(), "the scheduler keeps writing"))
+		case len(h.events) > 0 && h.events[0].at <= next.alarm:
+			h.runNext()
+		case len(h.events) == 0 && h.restless() == nil:
+			for _, w := range h.worlds {
+				w.comeToRest()
 			}
 			return
-		case len(w.events) == 0 && w.waitsInVain():
+		case len(h.events) == 0 && h.restless().waitsInVain():
+			w := h.restless()
 			w.object(ruleConverges, "all is done and ready, and the document says: %s", w.hub.document.Message)
 		default:
-			w.now, w.scheduler.alarm = w.scheduler.alarm, forever
-			w.scheduler.poke()
+			h.now, next.alarm = next.alarm, forever
+			next.poke()
 		}
 	}
 }
 
+// restless returns the first world that may not stay as it is, or nil.
+func (h *history) restless() *world {
+	for _, w := range h.worlds {
+		if w.unrest() != "" {
+			return w
+		}
+	}
+	return nil
+}
+
 func (w *world) newLink(name string, usual time.Duration) *link {
-	l := &link{name: name, clock: &w.clock, usual: usual}
+	l := &link{name: name, clock: w.clock, usual: usual}
 	w.links = append(w.links, l)
 	return l
 }
@@ -110,13 +147,13 @@ func (w *world) cluster(name string) *cluster { return w.clusters[name[0]-'a'] }
 
 func (w *world) note(format string, args ...any) {
 	if w.tracing {
-		w.history = append(w.history, fmt.Sprintf("%8.1fs  ", w.now.Seconds())+fmt.Sprintf(format, args...))
+		w.trace = append(w.trace, fmt.Sprintf("%8.1fs  %s%s", w.now.Seconds(), w.label(), fmt.Sprintf(format, args...)))
 	}
 }
 
 // object records the first violation, which ends the history.
 func (w *world) object(broken rule, format string, args ...any) {
 	if w.violation == nil {
-		w.violation = &violation{broken, fmt.Sprintf(format, args...)}
+		w.violation = &violation{broken, w.label() + fmt.Sprintf(format, args...)}
 	}
 }

@@ -1,4 +1,4 @@
-// Command quorum-estimator tells schedulers how many more of a pod one member cluster can run.
+// Command quorum-estimator tells schedulers how many more of a pod one cluster can run.
 package main
 
 import (
@@ -21,7 +21,7 @@ func main() {
 	logging := logsv1.NewLoggingConfiguration()
 	command := &cobra.Command{
 		Use:          "quorum-estimator --cluster-name NAME",
-		Short:        "Serve capacity estimates for one Karmada member cluster",
+		Short:        "Serve capacity estimates for one Karmada cluster",
 		Version:      version.String(),
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,

@@ -7,7 +7,7 @@ usage() {
   printf >&2 '%s\n' "$0: $1" \
     "usage: $0 scheduler SCHEDULER_NAME URL [KUBECTL_FLAG...]" \
     "       $0 estimator CLUSTER URL [KUBECTL_FLAG...]" \
-    "URL is the API server's address as the pods reach it: Karmada's for the scheduler, the member's for an estimator." \
+    "URL is the API server's address as the pods reach it: Karmada's for the scheduler, the cluster's for an estimator." \
     "The flags, such as --context, say how kubectl reaches that server from here. The default --namespace is karmada-system."
   exit 2
 }

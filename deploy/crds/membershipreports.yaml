@@ -66,6 +66,9 @@ spec:
                 quorumRead:
                   description: Whether a majority confirmed the member list. No other report ends a step.
                   type: boolean
+                cannotHandOver:
+                  description: Whether the application cannot be told which member should lead.
+                  type: boolean
                 lastRefusal:
                   description: Why the change that the document asks for has not been made.
                   type: string
@@ -73,3 +76,46 @@ spec:
                   description: When the application was asked.
                   type: string
                   format: date-time
+                members:
+                  description: What the reporter knows of each member in its placement document.
+                  type: array
+                  maxItems: 254
+                  items:
+                    type: object
+                    required: [id]
+                    properties:
+                      id: {type: integer, format: int32}
+                      name: {type: string}
+                      cluster: {type: string}
+                      address: {type: string}
+                      since:
+                        description: The epoch at which the member was added.
+                        type: integer
+                        format: int64
+                      reaches:
+                        description: The ids of the members that this one heard from in its last round, itself included. Empty means unknown.
+                        type: array
+                        maxItems: 254
+                        items: {type: integer, format: int32}
+                      unreachableSince:
+                        description: When the member was first missing from reachable, on the clock of heartbeatTime.
+                        type: string
+                        format: date-time
+                      trouble:
+                        description: What is wrong with this member.
+                        type: string
+                      version:
+                        description: The version of the member's server.
+                        type: string
+                      roundTripMicroseconds:
+                        description: What the reporter measures from itself to this member.
+                        type: integer
+                        format: int64
+                alarms:
+                  description: The application's own alarms. CORRUPT stops all change.
+                  type: array
+                  items: {type: string}
+                warnings:
+                  description: Risks that stop nothing. The scheduler copies them into the placement document.
+                  type: array
+                  items: {type: string}

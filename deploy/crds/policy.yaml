@@ -1,4 +1,4 @@
-# Sends the CRD to every member cluster. It must be on the hub as well, or
+# Sends the CRD to every cluster. It must be on the hub as well, or
 # Karmada can neither apply nor delete a MembershipReport.
 apiVersion: policy.karmada.io/v1alpha1
 kind: ClusterPropagationPolicy

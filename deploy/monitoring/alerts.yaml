@@ -17,6 +17,13 @@ groups:
           summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} runs as two ensembles."
           description: Both may be taking writes. Stop its clients, then see kubectl quorum status.
 
+      - alert: QuorumEnsembleAlarm
+        expr: max without (instance, pod, phase) (quorum_scheduler_ensemble_phase{reason=~"CorruptData|OutOfSpace"})
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has raised an alarm: {{ $labels.reason }}."
+          description: Its data are damaged, or it takes no writes. kubectl quorum status says what to do.
+
       # An ensemble of one or two never has a member to spare, and is Stable all the same.
       - alert: QuorumEnsembleAtRisk
         expr: |

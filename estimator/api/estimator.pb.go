@@ -402,7 +402,7 @@ func (x *Refusal) GetNodes() int32 {
 	return 0
 }
 
-// Reference names an object in the member cluster.
+// Reference names an object in the cluster.
 type Reference struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ApiVersion    string                 `protobuf:"bytes,1,opt,name=api_version,json=apiVersion,proto3" json:"api_version,omitempty"`

@@ -26,7 +26,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Estimator answers for one member cluster.
+// Estimator answers for one cluster.
 type EstimatorClient interface {
 	// Estimate counts how many more pods of one template the cluster's
 	// kube-scheduler would place. It fails with
@@ -61,7 +61,7 @@ func (c *estimatorClient) Estimate(ctx context.Context, in *EstimateRequest, opt
 // All implementations must embed UnimplementedEstimatorServer
 // for forward compatibility.
 //
-// Estimator answers for one member cluster.
+// Estimator answers for one cluster.
 type EstimatorServer interface {
 	// Estimate counts how many more pods of one template the cluster's
 	// kube-scheduler would place. It fails with

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/quorum-scheduler/quorum-scheduler/estimator/internal/tunnel"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
 
@@ -19,9 +20,9 @@ var errNoService = errors.New("the cluster has no estimator Service")
 // address finds a cluster's estimator: by its annotation, else as Karmada's scheduler does.
 func (c *Client) address(ctx context.Context, cluster, annotation string) (string, error) {
 	if annotation != "" {
-		host, port, err := net.SplitHostPort(annotation)
-		if number, _ := strconv.ParseUint(port, 10, 32); err != nil || host == "" || number < 1 || number > 65535 {
-			return "", fmt.Errorf("the Cluster's annotation %s is %q, but must be host:port", v1alpha1.AnnotationEstimator, annotation)
+		if !tunnel.IsAddress(annotation) {
+			return "", fmt.Errorf("the Cluster's annotation %s is %q, but must be host:port or %s",
+				v1alpha1.AnnotationEstimator, annotation, connects)
 		}
 		return annotation, nil
 	}

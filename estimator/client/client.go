@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"google.golang.org/grpc/credentials"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -21,18 +22,24 @@ import (
 //
 // Once an estimator has failed to answer, its cluster gets that error at once
 // until a probe in the background succeeds. A hung estimator so costs one deadline.
+// A question that is merely slow fails alone.
 type Client struct {
 	options     Options
 	hub         kubernetes.Interface
 	lookupHost  func(ctx context.Context, host string) ([]string, error)
 	credentials credentials.TransportCredentials
+	life        context.Context // ends at Close
+	end         context.CancelFunc
 
 	answers   *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 
-	mu     sync.Mutex
-	links  map[string]*link
-	closed bool
+	mu    sync.Mutex
+	links map[string]*link
+	// deleted has the uid of the last deleted cluster of each name.
+	deleted map[string]types.UID
+	// connected has the estimators that have dialled in, by cluster, the oldest first.
+	connected map[string][]*connectedEstimator
 }
 
 var _ Estimator = (*Client)(nil)
@@ -54,6 +61,8 @@ func New(options Options, hub kubernetes.Interface, registerer prometheus.Regist
 		lookupHost:  net.DefaultResolver.LookupHost,
 		credentials: creds,
 		links:       map[string]*link{},
+		deleted:     map[string]types.UID{},
+		connected:   map[string][]*connectedEstimator{},
 		answers: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "quorum_scheduler_estimator_answers_total",
 			Help: "Questions to estimators, by result: quorum-estimator, karmada-estimator or error.",
@@ -63,6 +72,7 @@ func New(options Options, hub kubernetes.Interface, registerer prometheus.Regist
 			Buckets: prometheus.ExponentialBuckets(0.0005, 4, 8),
 		}, []string{"result"}),
 	}
+	c.life, c.end = context.WithCancel(context.Background())
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "quorum_scheduler_estimators_down", Help: "Clusters whose estimator is not answering.",
 	}, c.countDown)
@@ -77,8 +87,7 @@ func (c *Client) Serves(cluster *clusterv1alpha1.Cluster) bool {
 
 // Estimate implements Estimator. It returns within the timeout, however many clusters it asks.
 func (c *Client) Estimate(ctx context.Context, clusters []*clusterv1alpha1.Cluster, q Query) map[string]Answer {
-	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
-	defer cancel()
+	deadline := time.Now().Add(c.options.Timeout)
 	encoded := sync.OnceValues(q.encode)
 	answers := map[string]Answer{}
 	var mu sync.Mutex
@@ -93,7 +102,7 @@ func (c *Client) Estimate(ctx context.Context, clusters []*clusterv1alpha1.Clust
 			question, err := encoded()
 			var answer Answer
 			if err == nil {
-				answer, err = l.ask(ctx, question)
+				answer, err = l.ask(ctx, deadline, question)
 			}
 			if errors.Is(err, errNoService) {
 				return
@@ -121,11 +130,20 @@ func (c *Client) link(cluster *clusterv1alpha1.Cluster) *link {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	// A decision may still hold a Cluster that has been deleted. Nothing would ever drop a link that was made for it.
+	if wanted && c.isDeleted(cluster) {
+		l := newLink(c, cluster.Name, address)
+		l.close()
+		return l
+	}
 	old := c.links[cluster.Name]
 	if old != nil && wanted && old.annotation == address {
 		return old
 	}
 	c.forget(cluster.Name)
+	if address != connects {
+		c.disconnect(cluster.Name)
+	}
 	if !wanted {
 		return nil
 	}
@@ -133,7 +151,7 @@ func (c *Client) link(cluster *clusterv1alpha1.Cluster) *link {
 	if old != nil {
 		l.architectures = old.lastArchitectures()
 	}
-	if c.closed {
+	if c.life.Err() != nil {
 		l.close()
 	}
 	c.links[cluster.Name] = l
@@ -145,6 +163,22 @@ func (c *Client) Forget(cluster string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.forget(cluster)
+	c.disconnect(cluster)
+}
+
+// ClusterDeleted is Forget for good: later questions about this Cluster get errors, and open no connection.
+// A cluster that joins under the same name has another uid, and is asked as usual.
+func (c *Client) ClusterDeleted(cluster *clusterv1alpha1.Cluster) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.deleted[cluster.Name] = cluster.UID
+	c.forget(cluster.Name)
+	c.disconnect(cluster.Name)
+}
+
+func (c *Client) isDeleted(cluster *clusterv1alpha1.Cluster) bool {
+	uid, found := c.deleted[cluster.Name]
+	return found && uid == cluster.UID
 }
 
 func (c *Client) forget(cluster string) {
@@ -154,11 +188,11 @@ func (c *Client) forget(cluster string) {
 	}
 }
 
-// Close drops every connection. Later questions get errors.
+// Close drops every connection, and stops listening. Later questions get errors.
 func (c *Client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.closed = true
+	c.end()
 	for cluster := range c.links {
 		c.forget(cluster)
 	}
@@ -168,7 +202,7 @@ func (c *Client) countDown() (down float64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, l := range c.links {
-		if l.isDown() {
+		if l.whyDown() != nil {
 			down++
 		}
 	}

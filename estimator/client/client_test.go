@@ -33,6 +33,7 @@ type mock struct {
 	api.UnimplementedEstimatorServer
 	code      atomic.Uint32
 	questions atomic.Int32 // without the client's probes
+	hanging   atomic.Int32
 }
 
 func (m *mock) Estimate(ctx context.Context, in *api.EstimateRequest) (*api.EstimateResponse, error) {
@@ -41,6 +42,7 @@ func (m *mock) Estimate(ctx context.Context, in *api.EstimateRequest) (*api.Esti
 	}
 	code := codes.Code(m.code.Load())
 	if code == codes.DeadlineExceeded {
+		m.hanging.Add(1)
 		<-ctx.Done()
 	}
 	return &api.EstimateResponse{Fits: 7, Architectures: []string{"arm64"}}, status.Error(code, "as told")
@@ -63,7 +65,9 @@ func (m *mock) serve(t *testing.T) *net.TCPAddr {
 }
 
 func cluster(name string, address any) *clusterv1alpha1.Cluster {
-	return &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{v1alpha1.AnnotationEstimator: fmt.Sprint(address)}}}
+	return &clusterv1alpha1.Cluster{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{v1alpha1.AnnotationEstimator: fmt.Sprint(address)}},
+	}
 }
 
 func newClient(t *testing.T, options Options, services ...runtime.Object) *Client {
@@ -82,7 +86,9 @@ func newClient(t *testing.T, options Options, services ...runtime.Object) *Clien
 	return c
 }
 
-var query = Query{Namespace: "default", Template: &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}}}}
+var query = Query{
+	Namespace: "default", Template: &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}}},
+}
 
 func ask(t *testing.T, c *Client, clusters ...*clusterv1alpha1.Cluster) map[string]Answer {
 	return c.Estimate(t.Context(), clusters, query)
@@ -102,7 +108,8 @@ func awaitAnswer(t *testing.T, c *Client, cluster *clusterv1alpha1.Cluster) {
 }
 
 func TestFailingEstimatorIsAskedOnce(t *testing.T) {
-	for name, code := range map[string]codes.Code{"hung": codes.DeadlineExceeded, "stale": codes.Unavailable, "another cluster's": codes.NotFound} {
+	failures := map[string]codes.Code{"hung": codes.DeadlineExceeded, "stale": codes.Unavailable, "another cluster's": codes.NotFound}
+	for name, code := range failures {
 		t.Run(name, func(t *testing.T) {
 			var healthy, failing mock
 			a, b := cluster("a", healthy.serve(t)), cluster("b", failing.serve(t))
@@ -117,7 +124,8 @@ func TestFailingEstimatorIsAskedOnce(t *testing.T) {
 				if answers["a"].Fits != 7 {
 					t.Errorf("the healthy cluster answered %+v", answers["a"])
 				}
-				if got := answers["b"]; status.Code(got.Err) != code || got.Fits != 0 || !slices.Equal(got.Architectures, []string{"arm64"}) {
+				got := answers["b"]
+				if status.Code(got.Err) != code || got.Fits != 0 || !slices.Equal(got.Architectures, []string{"arm64"}) {
 					t.Errorf("the failing cluster answered %+v, want %s and its last architectures", got, code)
 				}
 			}
@@ -216,7 +224,9 @@ type karmadaMock struct {
 	asked chan *karmadaapi.ReplicaRequirements
 }
 
-func (k karmadaMock) MaxAvailableReplicas(_ context.Context, in *karmadaapi.MaxAvailableReplicasRequest) (*karmadaapi.MaxAvailableReplicasResponse, error) {
+func (k karmadaMock) MaxAvailableReplicas(
+	_ context.Context, in *karmadaapi.MaxAvailableReplicasRequest,
+) (*karmadaapi.MaxAvailableReplicasResponse, error) {
 	k.asked <- in.GetRequirements()
 	return &karmadaapi.MaxAvailableReplicasResponse{Replicas: 16}, nil
 }
@@ -224,10 +234,11 @@ func (k karmadaMock) MaxAvailableReplicas(_ context.Context, in *karmadaapi.MaxA
 func TestFallsBackToKarmada(t *testing.T) {
 	karmada := karmadaMock{asked: make(chan *karmadaapi.ReplicaRequirements, 1)}
 	a := cluster("a", serve(t, func(s *grpc.Server) { karmadaapi.Register(s, karmada) }))
-	q := Query{Limit: 10, Template: &corev1.PodTemplateSpec{Spec: corev1.PodSpec{NodeName: "pinned", HostNetwork: true, Containers: []corev1.Container{{
-		Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"cpu": resource.MustParse("2")}},
-		Ports:     []corev1.ContainerPort{{ContainerPort: 80}},
-	}}}}}
+	q := Query{Limit: 10, Template: &corev1.PodTemplateSpec{Spec: corev1.PodSpec{NodeName: "pinned",
+		HostNetwork: true, Containers: []corev1.Container{{
+			Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"cpu": resource.MustParse("2")}},
+			Ports:     []corev1.ContainerPort{{ContainerPort: 80}},
+		}}}}}
 	answer := newClient(t, Options{}).Estimate(t.Context(), []*clusterv1alpha1.Cluster{a}, q)["a"]
 	if answer.Source != SourceKarmada || answer.Fits != 10 || !slices.Equal(answer.NotModelled, []string{"host ports"}) {
 		t.Fatalf("got %+v", answer)
@@ -244,6 +255,7 @@ func TestBadOptions(t *testing.T) {
 		"go together":           {Timeout: time.Second, CertFile: "tls.crt"},
 		"leave out either":      {Timeout: time.Second, Insecure: true, CAFile: "ca.crt"},
 		"certificate authority": {Timeout: time.Second, CAFile: "absent.crt"},
+		"only with mutual TLS":  {Timeout: time.Second, listenAddress: "127.0.0.1:0"},
 	} {
 		if _, err := New(options, nil, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -42,7 +42,8 @@ func requireNodeName(spec *corev1.PodSpec) {
 		return
 	}
 	own := ptr.Deref(ptr.Deref(spec.Affinity, corev1.Affinity{}).NodeAffinity, corev1.NodeAffinity{})
-	required := ptr.Deref(own.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)})
+	anyNode := corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)}
+	required := ptr.Deref(own.RequiredDuringSchedulingIgnoredDuringExecution, anyNode)
 	for i := range required.NodeSelectorTerms {
 		term := &required.NodeSelectorTerms[i]
 		term.MatchFields = append(term.MatchFields,
@@ -60,7 +61,8 @@ func (q *question) unknownToKarmada(spec *corev1.PodSpec) []string {
 	}
 	affinity := ptr.Deref(spec.Affinity, corev1.Affinity{})
 	note(affinity.PodAffinity != nil && len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0, "pod affinity")
-	note(affinity.PodAntiAffinity != nil && len(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0, "pod anti-affinity")
+	note(affinity.PodAntiAffinity != nil && len(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0,
+		"pod anti-affinity")
 	note(slices.ContainsFunc(spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
 		return c.WhenUnsatisfiable != corev1.ScheduleAnyway
 	}), "topology spread")

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,16 +46,58 @@ func newLink(client *Client, cluster, annotation string) *link {
 	return &link{client: client, cluster: cluster, annotation: annotation, life: life, end: end}
 }
 
-func (l *link) ask(ctx context.Context, q *question) (Answer, error) {
-	conn, err := l.connection(ctx)
+// ask takes the link out of use if the estimator is at fault. It never does so because the caller's ctx has ended.
+func (l *link) ask(ctx context.Context, deadline time.Time, q *question) (Answer, error) {
+	conn, err := l.connection(ctx, deadline)
 	if err != nil {
 		return Answer{}, err
 	}
-	answer, err := l.call(ctx, conn, q)
-	if err != nil && concernsEstimator(err) && !errors.Is(ctx.Err(), context.Canceled) {
+
+	// A time-out does not show whether the question is slow or the estimator hangs. A trivial question beside it does.
+	checked := make(chan struct{})
+	check := time.AfterFunc(time.Until(deadline)/2, func() {
+		defer close(checked)
+		l.check(conn, deadline)
+	})
+	callCtx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	answer, err := l.call(callCtx, conn, q)
+	checking := !check.Stop()
+
+	timedOut := status.Code(err) == codes.DeadlineExceeded
+	switch {
+	case timedOut && checking:
+		// The check ends by the same deadline. Waiting for its verdict spares the next question a wait of its own.
+		select {
+		case <-checked:
+		case <-ctx.Done():
+		}
+	case err != nil && !timedOut && concernsEstimator(err) && ctx.Err() == nil:
 		l.trip(conn, err)
 	}
+	// The check or another question has closed the connection under this one, and knows why.
+	if status.Code(err) == codes.Canceled && ctx.Err() == nil {
+		err = cmp.Or(l.whyDown(), err)
+	}
 	return answer, err
+}
+
+// check takes the link out of use unless a trivial question is answered by the deadline.
+func (l *link) check(conn *grpc.ClientConn, deadline time.Time) {
+	ctx, cancel := context.WithDeadline(l.life, deadline)
+	defer cancel()
+	if err := l.askTrivial(ctx, conn); err != nil && concernsEstimator(err) {
+		l.trip(conn, err)
+	}
+}
+
+func (l *link) askTrivial(ctx context.Context, conn *grpc.ClientConn) error {
+	trivial := Query{Limit: 1, Template: &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "probe"}}}}}
+	q, err := trivial.encode()
+	if err == nil {
+		_, err = l.call(ctx, conn, q)
+	}
+	return err
 }
 
 // concernsEstimator tells a fault that every question would meet from one in this question.
@@ -67,17 +110,23 @@ func concernsEstimator(err error) bool {
 	}
 }
 
-func (l *link) connection(ctx context.Context) (*grpc.ClientConn, error) {
+func (l *link) connection(ctx context.Context, deadline time.Time) (*grpc.ClientConn, error) {
 	l.mu.Lock()
+	// gRPC cannot redial an estimator that has connected, but it may be back already, or have a second replica.
+	if l.annotation == connects && l.conn != nil && !usable(l.conn) {
+		l.conn = nil
+	}
 	conn, down := l.conn, l.down
 	l.mu.Unlock()
 	if conn != nil || down != nil {
 		return conn, down
 	}
 
-	conn, err := l.dial(ctx)
+	dialCtx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	conn, err := l.dial(dialCtx)
 	if err != nil {
-		if !errors.Is(ctx.Err(), context.Canceled) && !l.markAbsent(err) {
+		if ctx.Err() == nil && !l.markAbsent(err) {
 			l.trip(nil, err)
 		}
 		return nil, err
@@ -85,7 +134,9 @@ func (l *link) connection(ctx context.Context) (*grpc.ClientConn, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.conn != nil || l.down != nil { // Another question was quicker.
-		_ = conn.Close()
+		if l.annotation != connects { // That kind is shared.
+			_ = conn.Close()
+		}
 		return l.conn, l.down
 	}
 	l.conn = conn
@@ -93,6 +144,9 @@ func (l *link) connection(ctx context.Context) (*grpc.ClientConn, error) {
 }
 
 func (l *link) dial(ctx context.Context) (*grpc.ClientConn, error) {
+	if l.annotation == connects {
+		return l.client.awaitConnected(ctx, l.cluster)
+	}
 	address, err := l.client.address(ctx, l.cluster, l.annotation)
 	if err != nil {
 		return nil, err
@@ -170,16 +224,11 @@ func (l *link) probe() {
 func (l *link) tryOnce() (*grpc.ClientConn, error) {
 	ctx, cancel := context.WithTimeout(l.life, l.client.options.Timeout)
 	defer cancel()
-	trivial := Query{Limit: 1, Template: &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "probe"}}}}}
-	q, err := trivial.encode()
-	if err != nil {
-		return nil, err
-	}
 	conn, err := l.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := l.call(ctx, conn, q); err != nil {
+	if err := l.askTrivial(ctx, conn); err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
@@ -203,10 +252,10 @@ func (l *link) absent() bool {
 	return time.Now().Before(l.absentUntil)
 }
 
-func (l *link) isDown() bool {
+func (l *link) whyDown() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.down != nil
+	return l.down
 }
 
 func (l *link) lastArchitectures() []string {
@@ -217,7 +266,8 @@ func (l *link) lastArchitectures() []string {
 
 func (l *link) failure(cause error) Answer {
 	err := fmt.Errorf("estimator of cluster %s: %w", l.cluster, cause)
-	if o := l.client.options; status.Code(cause) == codes.Unavailable && !o.Insecure && !o.SkipVerify && o.CAFile == "" {
+	o := l.client.options
+	if status.Code(cause) == codes.Unavailable && l.annotation != connects && !o.Insecure && !o.SkipVerify && o.CAFile == "" {
 		err = fmt.Errorf("%w (neither --scheduler-estimator-ca-file nor --scheduler-estimator-insecure is set)", err)
 	}
 	return Answer{Err: err, Architectures: l.lastArchitectures()}

@@ -27,7 +27,9 @@ func (q *Query) encode() (*question, error) {
 	if err != nil {
 		return nil, fmt.Errorf("pod template: %w", err)
 	}
-	encoded := &question{Query: q, template: template, owner: &api.Owner{ApiVersion: q.Owner.APIVersion, Kind: q.Owner.Kind, Name: q.Owner.Name}}
+	encoded := &question{
+		Query: q, template: template, owner: &api.Owner{ApiVersion: q.Owner.APIVersion, Kind: q.Owner.Kind, Name: q.Owner.Name},
+	}
 	for i := range q.ClaimTemplates {
 		claim, err := q.ClaimTemplates[i].Marshal()
 		if err != nil {
@@ -73,7 +75,9 @@ func answerFrom(response *api.EstimateResponse) Answer {
 		answer.Refusals = append(answer.Refusals, Refusal{Reason: refusal.GetReason(), Nodes: refusal.GetNodes()})
 	}
 	for _, r := range response.GetMissing() {
-		answer.Missing = append(answer.Missing, Reference{APIVersion: r.GetApiVersion(), Kind: r.GetKind(), Namespace: r.GetNamespace(), Name: r.GetName()})
+		answer.Missing = append(answer.Missing, Reference{
+			APIVersion: r.GetApiVersion(), Kind: r.GetKind(), Namespace: r.GetNamespace(), Name: r.GetName(),
+		})
 	}
 	return answer
 }

@@ -1,4 +1,4 @@
-// Package client asks member clusters' estimators how many more of a pod they can run.
+// Package client asks clusters' estimators how many more of a pod they can run.
 package client
 
 import (
@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Estimator answers capacity questions about member clusters.
+// Estimator answers capacity questions about clusters.
 type Estimator interface {
 	// Serves reports whether an estimator is configured for the cluster. It does not block.
 	Serves(cluster *clusterv1alpha1.Cluster) bool
@@ -84,7 +84,7 @@ type Refusal struct {
 	Nodes  int32
 }
 
-// Reference names an object in a member cluster.
+// Reference names an object in a cluster.
 type Reference struct {
 	APIVersion, Kind, Namespace, Name string
 }

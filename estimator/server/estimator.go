@@ -1,4 +1,4 @@
-// Package server answers capacity questions about one member cluster, over gRPC or in process.
+// Package server answers capacity questions about one cluster, over gRPC or in process.
 package server
 
 import (
@@ -67,7 +67,8 @@ func (e *Estimator) Ready() error { return e.ready() }
 // accept checks what every call has in common.
 func (e *Estimator) accept(cluster string) error {
 	if cluster != e.cluster {
-		return status.Errorf(codes.NotFound, "this estimator serves cluster %q, not %.253q; check its --cluster-name and the address", e.cluster, cluster)
+		return status.Errorf(codes.NotFound, "this estimator serves cluster %q, not %.253q; check its --cluster-name and the address",
+			e.cluster, cluster)
 	}
 	if err := e.ready(); err != nil {
 		return status.Error(codes.Unavailable, err.Error())
@@ -102,7 +103,9 @@ func (e *Estimator) Estimate(ctx context.Context, in *api.EstimateRequest) (*api
 			return nil, status.Errorf(codes.FailedPrecondition, "reading network %s/%s: %v", network.Namespace, network.Name, err)
 		}
 		if !exists {
-			out.Missing = append(out.Missing, &api.Reference{ApiVersion: networkAPIVersion, Kind: networkKind, Namespace: network.Namespace, Name: network.Name})
+			out.Missing = append(out.Missing, &api.Reference{
+				ApiVersion: networkAPIVersion, Kind: networkKind, Namespace: network.Namespace, Name: network.Name,
+			})
 		}
 	}
 	return out, nil
@@ -143,13 +146,17 @@ func encode(result *fit.Result, namespace string) *api.EstimateResponse {
 		NotModelled:        result.NotModelled,
 	}
 	for _, pod := range result.Unschedulable[:min(len(result.Unschedulable), maxListed)] {
-		out.Unschedulable = append(out.Unschedulable, &api.UnschedulablePod{Name: pod.Name, Since: timestamppb.New(time.Unix(pod.Refused, 0))})
+		out.Unschedulable = append(out.Unschedulable, &api.UnschedulablePod{
+			Name: pod.Name, Since: timestamppb.New(time.Unix(pod.Refused, 0)),
+		})
 	}
 	for _, refusal := range result.Refusals {
 		out.Refusals = append(out.Refusals, &api.Refusal{Reason: refusal.Reason, Nodes: refusal.Nodes})
 	}
 	for _, claim := range result.MissingClaims {
-		out.Missing = append(out.Missing, &api.Reference{ApiVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: namespace, Name: claim})
+		out.Missing = append(out.Missing, &api.Reference{
+			ApiVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: namespace, Name: claim,
+		})
 	}
 	return out
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
@@ -29,12 +28,13 @@ const (
 )
 
 // serveGRPC serves our service, Karmada's and gRPC health until ctx ends.
-func (e *Estimator) serveGRPC(ctx context.Context, listener net.Listener, creds credentials.TransportCredentials, parallelism int, metrics prometheus.Registerer) error {
-	server := grpc.NewServer(
-		grpc.Creds(creds),
+func (e *Estimator) serveGRPC(
+	ctx context.Context, listener net.Listener, parallelism int, metrics prometheus.Registerer, transport ...grpc.ServerOption,
+) error {
+	server := grpc.NewServer(append(transport,
 		grpc.MaxRecvMsgSize(api.MaxRequestBytes),
 		grpc.ChainUnaryInterceptor(e.measure(metrics), throttle(parallelism), recoverPanic),
-	)
+	)...)
 	api.RegisterEstimatorServer(server, e)
 	karmadaapi.Register(server, karmadaService{e})
 	checks := health.NewServer()

@@ -16,7 +16,9 @@ import (
 // karmadaService lets Karmada's own scheduler and descheduler use an Estimator.
 type karmadaService struct{ estimator *Estimator }
 
-func (k karmadaService) MaxAvailableReplicas(_ context.Context, in *karmadaapi.MaxAvailableReplicasRequest) (*karmadaapi.MaxAvailableReplicasResponse, error) {
+func (k karmadaService) MaxAvailableReplicas(
+	_ context.Context, in *karmadaapi.MaxAvailableReplicasRequest,
+) (*karmadaapi.MaxAvailableReplicasResponse, error) {
 	if err := k.estimator.accept(in.GetCluster()); err != nil {
 		return nil, err
 	}
@@ -37,7 +39,9 @@ func (k karmadaService) MaxAvailableReplicas(_ context.Context, in *karmadaapi.M
 			if err != nil {
 				return nil, invalid(fmt.Errorf("assumed workload: %w", err))
 			}
-			request.Assumed = append(request.Assumed, fit.Assumed{Namespace: workload.GetNamespace(), Spec: spec, Replicas: component.GetReplicas()})
+			request.Assumed = append(request.Assumed, fit.Assumed{
+				Namespace: workload.GetNamespace(), Spec: spec, Replicas: component.GetReplicas(),
+			})
 		}
 	}
 	result, err := fit.Count(k.estimator.snapshot, request)
@@ -47,7 +51,9 @@ func (k karmadaService) MaxAvailableReplicas(_ context.Context, in *karmadaapi.M
 	return &karmadaapi.MaxAvailableReplicasResponse{Replicas: result.Fits}, nil
 }
 
-func (k karmadaService) GetUnschedulableReplicas(_ context.Context, in *karmadaapi.UnschedulableReplicasRequest) (*karmadaapi.UnschedulableReplicasResponse, error) {
+func (k karmadaService) GetUnschedulableReplicas(
+	_ context.Context, in *karmadaapi.UnschedulableReplicasRequest,
+) (*karmadaapi.UnschedulableReplicasResponse, error) {
 	if err := k.estimator.accept(in.GetCluster()); err != nil {
 		return nil, err
 	}
@@ -56,6 +62,7 @@ func (k karmadaService) GetUnschedulableReplicas(_ context.Context, in *karmadaa
 		return nil, invalid(errors.New("the workload needs a kind and a name"))
 	}
 	before := time.Now().Add(-time.Duration(max(in.GetThresholdNanoseconds(), 0)))
-	replicas := fit.Unschedulable(k.estimator.snapshot, workload.GetNamespace(), fit.Owner{Kind: workload.GetKind(), Name: workload.GetName()}, before)
+	owner := fit.Owner{Kind: workload.GetKind(), Name: workload.GetName()}
+	replicas := fit.Unschedulable(k.estimator.snapshot, workload.GetNamespace(), owner, before)
 	return &karmadaapi.UnschedulableReplicasResponse{Replicas: replicas}, nil
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -22,20 +20,20 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/version"
 )
 
-// Run watches the member cluster and serves gRPC, metrics and health probes until ctx ends.
+// Run watches the cluster and serves gRPC, metrics and health probes until ctx ends.
 func Run(ctx context.Context, o Options) error {
 	if err := o.validate(); err != nil {
 		return err
 	}
-	creds, err := o.credentials()
+	listen, transport, err := o.transport()
 	if err != nil {
 		return err
 	}
-	client, err := o.connect()
+	client, err := o.clusterClient()
 	if err != nil {
 		return fmt.Errorf("credentials for cluster %s: %w", o.ClusterName, err)
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(o.BindAddress, strconv.Itoa(o.Port)))
+	listener, err := listen()
 	if err != nil {
 		return fmt.Errorf("--server-port: %w", err)
 	}
@@ -48,13 +46,13 @@ func Run(ctx context.Context, o Options) error {
 	metrics.Handle("/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 
 	klog.InfoS("Serving", "cluster", o.ClusterName, "address", listener.Addr(), "version", version.String())
-	group.Go(func() error { return estimator.serveGRPC(ctx, listener, creds, o.Parallelism, registry) })
+	group.Go(func() error { return estimator.serveGRPC(ctx, listener, o.Parallelism, registry, transport...) })
 	group.Go(func() error { return serveHTTP(ctx, "--metrics-bind-address", o.MetricsAddress, metrics) })
 	group.Go(func() error { return serveHTTP(ctx, "--health-probe-bind-address", o.ProbeAddress, estimator.probes()) })
 	return group.Wait()
 }
 
-func (o *Options) connect() (kubernetes.Interface, error) {
+func (o *Options) clusterClient() (kubernetes.Interface, error) {
 	var config *rest.Config
 	var err error
 	if o.Kubeconfig == "" && o.Master == "" {
@@ -69,7 +67,7 @@ func (o *Options) connect() (kubernetes.Interface, error) {
 	return kubernetes.NewForConfig(rest.AddUserAgent(config, "quorum-estimator"))
 }
 
-// probes stays live while the member is away, since a restart would not bring it back.
+// probes stays live while the cluster is away, since a restart would not bring it back.
 func (e *Estimator) probes() http.Handler {
 	check := func(problem func() error) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -30,24 +31,9 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/api"
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/internal/karmadaapi"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ca"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ca"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("timed out waiting until " + what)
-		}
-	}
-}
 
 func offline(t *testing.T, manifests ...string) *Estimator {
 	var objects []*unstructured.Unstructured
@@ -58,13 +44,13 @@ func offline(t *testing.T, manifests ...string) *Estimator {
 		}
 		objects = append(objects, u)
 	}
-	return must(Offline("member", objects))
+	return must.Value(Offline("member", objects))
 }
 
 func serve(t *testing.T, e *Estimator, creds credentials.TransportCredentials) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := must.Value(net.Listen("tcp", "127.0.0.1:0"))
 	stopped := make(chan error)
-	go func() { stopped <- e.serveGRPC(t.Context(), listener, creds, 2, prometheus.NewRegistry()) }()
+	go func() { stopped <- e.serveGRPC(t.Context(), listener, 2, prometheus.NewRegistry(), grpc.Creds(creds)) }()
 	t.Cleanup(func() {
 		if err := <-stopped; err != nil {
 			t.Error(err)
@@ -74,7 +60,7 @@ func serve(t *testing.T, e *Estimator, creds credentials.TransportCredentials) s
 }
 
 func dial(t *testing.T, address string, creds credentials.TransportCredentials) *grpc.ClientConn {
-	conn := must(grpc.NewClient(address, grpc.WithTransportCredentials(creds)))
+	conn := must.Value(grpc.NewClient(address, grpc.WithTransportCredentials(creds)))
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn
 }
@@ -85,7 +71,7 @@ func connect(t *testing.T, e *Estimator) *grpc.ClientConn {
 
 func validRequest() *api.EstimateRequest {
 	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}}}
-	return &api.EstimateRequest{Cluster: "member", PodTemplate: must(template.Marshal())}
+	return &api.EstimateRequest{Cluster: "member", PodTemplate: must.Value(template.Marshal())}
 }
 
 func ask(t *testing.T, conn *grpc.ClientConn, request *api.EstimateRequest) error {
@@ -97,7 +83,9 @@ const node = `{apiVersion: v1, kind: Node, metadata: {name: a}, status: {capacit
 
 func TestBadRequests(t *testing.T) {
 	conn := connect(t, offline(t, node))
-	crowded := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: make([]corev1.Container, 1), Tolerations: make([]corev1.Toleration, 1001)}}
+	crowded := corev1.PodTemplateSpec{
+		Spec: corev1.PodSpec{Containers: make([]corev1.Container, 1), Tolerations: make([]corev1.Toleration, 1001)},
+	}
 	for name, c := range map[string]struct {
 		change func(*api.EstimateRequest)
 		want   codes.Code
@@ -108,7 +96,7 @@ func TestBadRequests(t *testing.T) {
 		"template in JSON": {func(r *api.EstimateRequest) { r.PodTemplate = []byte(`{"spec": {}}`) }, codes.InvalidArgument},
 		"truncated claim":  {func(r *api.EstimateRequest) { r.ClaimTemplates = [][]byte{{0x0a, 0x7f}} }, codes.InvalidArgument},
 		"too many claims":  {func(r *api.EstimateRequest) { r.ClaimTemplates = make([][]byte, 65) }, codes.InvalidArgument},
-		"too many rules":   {func(r *api.EstimateRequest) { r.PodTemplate = must(crowded.Marshal()) }, codes.InvalidArgument},
+		"too many rules":   {func(r *api.EstimateRequest) { r.PodTemplate = must.Value(crowded.Marshal()) }, codes.InvalidArgument},
 		"broken selector":  {func(r *api.EstimateRequest) { r.Owner = &api.Owner{Selector: "a in ("} }, codes.InvalidArgument},
 		"vast namespace":   {func(r *api.EstimateRequest) { r.Namespace = strings.Repeat("x", 500_000) }, codes.InvalidArgument},
 		"oversized":        {func(r *api.EstimateRequest) { r.PodTemplate = make([]byte, api.MaxRequestBytes) }, codes.ResourceExhausted},
@@ -136,7 +124,8 @@ func TestPanicFailsOneRequest(t *testing.T) {
 
 func TestKarmadaService(t *testing.T) {
 	refused := func(name, hash, created string) string {
-		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, creationTimestamp: "%s-01-01T00:00:00Z", labels: {pod-template-hash: %[3]s},
+		return fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, creationTimestamp: "%s-01-01T00:00:00Z",
+			labels: {pod-template-hash: %[3]s},
 			ownerReferences: [{kind: ReplicaSet, name: web-%[3]s, controller: true}]},
 			status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, lastTransitionTime: %[4]q}]}}`,
 			name, created, hash, time.Now().Add(-time.Hour).Format(time.RFC3339))
@@ -147,7 +136,7 @@ func TestKarmadaService(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(`{containers: [{resources: {requests: {cpu: "1"}}}]}`), &spec); err != nil {
 		t.Fatal(err)
 	}
-	cpu := must(karmadaapi.EncodePod("", &spec, spec.Containers[0].Resources.Requests)).GetRequests()
+	cpu := must.Value(karmadaapi.EncodePod("", &spec, spec.Containers[0].Resources.Requests)).GetRequests()
 	assumed := func(namespace string) []*karmadaapi.AssumedWorkload {
 		return []*karmadaapi.AssumedWorkload{{Namespace: namespace, Components: []*karmadaapi.Component{
 			{Replicas: 2, Requirements: &karmadaapi.ComponentRequirements{Requests: cpu}},
@@ -167,7 +156,8 @@ func TestKarmadaService(t *testing.T) {
 	} {
 		c.request.Cluster = "member"
 		var response karmadaapi.MaxAvailableReplicasResponse
-		if err := conn.Invoke(t.Context(), karmadaapi.MaxAvailableReplicas, c.request, &response); err != nil || response.GetReplicas() != c.want {
+		err := conn.Invoke(t.Context(), karmadaapi.MaxAvailableReplicas, c.request, &response)
+		if err != nil || response.GetReplicas() != c.want {
 			t.Errorf("%s: got %d, %v; want %d", name, response.GetReplicas(), err, c.want)
 		}
 	}
@@ -175,15 +165,18 @@ func TestKarmadaService(t *testing.T) {
 	for threshold, want := range map[time.Duration]int32{time.Minute: 2, 2 * time.Hour: 0} {
 		var response karmadaapi.UnschedulableReplicasResponse
 		err := conn.Invoke(t.Context(), karmadaapi.GetUnschedulableReplicas, &karmadaapi.UnschedulableReplicasRequest{
-			Cluster: "member", Workload: &karmadaapi.Workload{Kind: "Deployment", Namespace: "default", Name: "web"}, ThresholdNanoseconds: int64(threshold),
+			Cluster: "member", Workload: &karmadaapi.Workload{Kind: "Deployment", Namespace: "default", Name: "web"},
+			ThresholdNanoseconds: int64(threshold),
 		}, &response)
 		if err != nil || response.GetReplicas() != want {
 			t.Errorf("unschedulable for %s: got %d, %v; want %d", threshold, response.GetReplicas(), err, want)
 		}
 	}
 
-	for method, want := range map[string]codes.Code{"MaxAvailableReplicas": codes.NotFound, "MaxAvailableComponentSets": codes.Unimplemented} {
-		err := conn.Invoke(t.Context(), "/"+karmadaapi.ServiceName+"/"+method, &request{Cluster: "other"}, &karmadaapi.MaxAvailableReplicasResponse{})
+	refusals := map[string]codes.Code{"MaxAvailableReplicas": codes.NotFound, "MaxAvailableComponentSets": codes.Unimplemented}
+	for method, want := range refusals {
+		err := conn.Invoke(t.Context(), "/"+karmadaapi.ServiceName+"/"+method, &request{Cluster: "other"},
+			&karmadaapi.MaxAvailableReplicasResponse{})
 		if status.Code(err) != want {
 			t.Errorf("%s for another cluster: got %v, want %s", method, err, want)
 		}
@@ -204,10 +197,13 @@ func TestUnreadAndStaleViewsRefuse(t *testing.T) {
 	})
 	conn := connect(t, Watch(t.Context(), "member", client, 100*time.Millisecond))
 	expect := func(what string, code codes.Code, text string, health healthpb.HealthCheckResponse_ServingStatus) {
-		eventually(t, what, func() bool {
+		must.Await(t, time.Minute, what, func(context.Context) error {
 			answer := status.Convert(ask(t, conn, validRequest()))
-			check := must(healthpb.NewHealthClient(conn).Check(t.Context(), &healthpb.HealthCheckRequest{}))
-			return answer.Code() == code && strings.Contains(answer.Message(), text) && check.GetStatus() == health
+			check := must.Value(healthpb.NewHealthClient(conn).Check(t.Context(), &healthpb.HealthCheckRequest{}))
+			if answer.Code() != code || !strings.Contains(answer.Message(), text) || check.GetStatus() != health {
+				return fmt.Errorf("it answers %v, and its health is %v", answer, check.GetStatus())
+			}
+			return nil
 		})
 	}
 
@@ -222,15 +218,15 @@ func TestUnreadAndStaleViewsRefuse(t *testing.T) {
 }
 
 func TestMutualTLS(t *testing.T) {
-	dir, old, renewed := t.TempDir(), must(ca.New("old")), must(ca.New("renewed"))
+	dir, old, renewed := t.TempDir(), must.Value(ca.New("old")), must.Value(ca.New("renewed"))
 	serving := ca.Request{Name: "estimator", Hosts: []string{"127.0.0.1"}}
-	files := must(old.IssueFiles(dir, serving))
+	files := must.Value(old.IssueFiles(dir, serving))
 	options := Options{CertFile: files.Cert, KeyFile: files.Key, ClientCAFile: files.CA}
-	address := serve(t, offline(t, node), must(options.credentials()))
+	address := serve(t, offline(t, node), must.Value(options.credentials()))
 	try := func(trusted, issuer *ca.Authority, notAfter time.Time) codes.Code {
 		config := &tls.Config{RootCAs: trusted.Pool()}
 		if issuer != nil {
-			certificate := must(must(issuer.Issue(ca.Request{Name: "scheduler", NotAfter: notAfter})).TLS())
+			certificate := must.Value(must.Value(issuer.Issue(ca.Request{Name: "scheduler", NotAfter: notAfter})).TLS())
 			config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &certificate, nil }
 		}
 		return status.Code(ask(t, dial(t, address, credentials.NewTLS(config)), validRequest()))
@@ -251,7 +247,7 @@ func TestMutualTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect("the old certificate, during rotation", try(old, old, valid), codes.OK)
-	must(renewed.IssueFiles(dir, serving))
+	must.Value(renewed.IssueFiles(dir, serving))
 	expect("the new certificate, after it", try(renewed, renewed, valid), codes.OK)
 	expect("the old certificate, after it", try(renewed, old, valid), codes.Unavailable)
 }
@@ -277,8 +273,11 @@ func TestBadFlags(t *testing.T) {
 }
 
 func TestOfflineNamesABrokenObject(t *testing.T) {
-	broken := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Node", "metadata": map[string]any{"name": "a"}, "spec": "none"}}
-	if _, err := Offline("east", []*unstructured.Unstructured{broken}); err == nil || !strings.Contains(err.Error(), "cluster east: Node a") {
+	broken := &unstructured.Unstructured{
+		Object: map[string]any{"apiVersion": "v1", "kind": "Node", "metadata": map[string]any{"name": "a"}, "spec": "none"},
+	}
+	_, err := Offline("east", []*unstructured.Unstructured{broken})
+	if err == nil || !strings.Contains(err.Error(), "cluster east: Node a") {
 		t.Errorf("got %v", err)
 	}
 }

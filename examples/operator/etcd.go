@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,7 +17,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
 
-// etcdTimeout keeps a round with its three waits within v1alpha1.ReportInterval.
+// etcdTimeout keeps a round with its usual three waits within v1alpha1.ReportInterval.
 const etcdTimeout = 3 * time.Second
 
 func peerURL(member v1alpha1.Member) string { return "http://" + member.Address + ":2380" }
@@ -37,7 +38,8 @@ func observe(ctx context.Context, placement *v1alpha1.Placement) *ensemble {
 	var mutex sync.Mutex
 	var questions sync.WaitGroup
 	for _, member := range placement.Members {
-		connection, err := grpc.NewClient(member.Address+":2379", grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
+		plain := grpc.WithTransportCredentials(insecure.NewCredentials())
+		connection, err := grpc.NewClient(member.Address+":2379", plain, grpc.WithNoProxy())
 		if err != nil {
 			continue
 		}
@@ -58,7 +60,8 @@ func observe(ctx context.Context, placement *v1alpha1.Placement) *ensemble {
 	defer cancel()
 	for _, member := range placement.Members {
 		if answer := e.answers[member.ID]; answer != nil && answer.Leader == answer.Header.MemberId {
-			if list, err := pb.NewClusterClient(e.connections[member.ID]).MemberList(ctx, &pb.MemberListRequest{Linearizable: true}); err == nil {
+			list, err := pb.NewClusterClient(e.connections[member.ID]).MemberList(ctx, &pb.MemberListRequest{Linearizable: true})
+			if err == nil {
 				e.leader, e.list = member, list
 			}
 		}
@@ -128,9 +131,12 @@ func (e *ensemble) change(ctx context.Context, placement *v1alpha1.Placement) (e
 		if member.State != v1alpha1.MemberLeaving || server == nil {
 			continue
 		}
-		heir := slices.IndexFunc(placement.Members, func(m v1alpha1.Member) bool { return m.State == v1alpha1.MemberActive && e.follows(m) })
+		heir := slices.IndexFunc(placement.Members, func(m v1alpha1.Member) bool {
+			return m.State == v1alpha1.MemberActive && e.follows(m)
+		})
 		if member.ID == e.leader.ID && heir >= 0 {
-			_, err = pb.NewMaintenanceClient(leader).MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: e.server(placement.Members[heir]).GetID()})
+			heirID := e.server(placement.Members[heir]).GetID()
+			_, err = pb.NewMaintenanceClient(leader).MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: heirID})
 		} else {
 			_, err = cluster.MemberRemove(ctx, &pb.MemberRemoveRequest{ID: server.ID})
 		}
@@ -138,16 +144,42 @@ func (e *ensemble) change(ctx context.Context, placement *v1alpha1.Placement) (e
 	}
 	for _, member := range placement.Members {
 		switch server := e.server(member); {
-		case member.State != v1alpha1.MemberJoining:
-		case server == nil:
-			_, err = cluster.MemberAdd(ctx, &pb.MemberAddRequest{PeerURLs: []string{peerURL(member)}, IsLearner: true})
-			return refusal("adding", member, err)
-		case server.IsLearner && e.follows(member):
+		case server == nil && member.State == v1alpha1.MemberJoining:
+			return e.addLearner(ctx, member)
+		// An Active member is a learner again after it has lost its claim.
+		case server != nil && server.IsLearner && e.follows(member):
 			_, err = cluster.MemberPromote(ctx, &pb.MemberPromoteRequest{ID: server.ID})
 			return refusal("promoting", member, err)
 		}
 	}
 	return nil
+}
+
+func (e *ensemble) addLearner(ctx context.Context, member v1alpha1.Member) error {
+	request := &pb.MemberAddRequest{PeerURLs: []string{peerURL(member)}, IsLearner: true}
+	_, err := pb.NewClusterClient(e.connections[e.leader.ID]).MemberAdd(ctx, request)
+	return refusal("adding", member, err)
+}
+
+// expectEmpty returns nil if etcd expects the member to start without data, and otherwise takes one step towards that.
+// A server that has run must not come back empty under its old id: it has forgotten its votes and the writes that
+// it acknowledged, and could help to elect a leader that lacks them. So it is removed, and added again as a learner.
+func (e *ensemble) expectEmpty(ctx context.Context, member v1alpha1.Member) error {
+	ctx, cancel := context.WithTimeout(ctx, etcdTimeout)
+	defer cancel()
+	var err error
+	switch server := e.server(member); {
+	case !e.hasQuorum():
+		return fmt.Errorf("member %d waits for a quorum to say whether it has run before", member.ID)
+	case server == nil:
+		err = e.addLearner(ctx, member)
+	case len(server.ClientURLs) == 0: // a server publishes these when it first starts
+		return nil
+	default:
+		_, err = pb.NewClusterClient(e.connections[e.leader.ID]).MemberRemove(ctx, &pb.MemberRemoveRequest{ID: server.ID})
+		err = refusal("removing", member, err)
+	}
+	return cmp.Or(err, fmt.Errorf("member %d has lost its data, and is joining again", member.ID))
 }
 
 func refusal(doing string, member v1alpha1.Member, err error) error {

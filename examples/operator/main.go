@@ -1,6 +1,6 @@
-// Command operator is a small etcd operator that runs once in each member cluster and takes its
+// Command operator is a small etcd operator that runs once in each cluster and takes its
 // peers from quorum-scheduler. It shows the contract in docs/operator-authors.md, and leaves out
-// what production needs beyond that: TLS, upgrades, backups, and replacing a member that lost its disk.
+// what production needs beyond that: TLS, upgrades and backups.
 package main
 
 import (

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,15 +45,19 @@ func (o *operator) runMembers(ctx context.Context, etcd *EtcdCluster, placement 
 	for _, pod := range pods.Items {
 		member, counted := wanted[pod.Spec.Hostname]
 		delete(wanted, pod.Spec.Hostname)
-		if !counted || member != nil && pod.Name != serverName(placement, *member) {
+		if !counted || member != nil && pod.Name != serverName(placement, *member) || o.waitsForLostClaim(ctx, &pod) {
 			errs = append(errs, client.IgnoreNotFound(o.Delete(ctx, &pod)))
 		} else if isReady(&pod) {
 			status.ReadyReplicas++
 		}
 	}
 	for _, member := range wanted {
+		if member == nil {
+			continue
+		}
 		// A joiner starts once etcd expects it.
-		if member != nil && (member.State == v1alpha1.MemberActive || member.State == v1alpha1.MemberJoining && live.server(*member) != nil) {
+		expected := member.State == v1alpha1.MemberJoining && live.server(*member) != nil
+		if member.State == v1alpha1.MemberActive || expected {
 			errs = append(errs, o.start(ctx, etcd, placement, *member, live))
 		}
 	}
@@ -79,7 +82,12 @@ func peers(placement *v1alpha1.Placement, members []v1alpha1.Member) []string {
 	return list
 }
 
-func (o *operator) start(ctx context.Context, etcd *EtcdCluster, placement *v1alpha1.Placement, member v1alpha1.Member, live *ensemble) error {
+func (o *operator) start(
+	ctx context.Context, etcd *EtcdCluster, placement *v1alpha1.Placement, member v1alpha1.Member, live *ensemble,
+) error {
+	if err := o.ensureClaim(ctx, etcd, placement, member, live); err != nil {
+		return err
+	}
 	// Only a founder may start an ensemble, and only once. Whoever comes later must give etcd's own list.
 	state, members := "new", placement.Members
 	if placement.Bootstrapped || live.hasQuorum() {
@@ -89,15 +97,8 @@ func (o *operator) start(ctx context.Context, etcd *EtcdCluster, placement *v1al
 		members = slices.DeleteFunc(slices.Clone(members), func(m v1alpha1.Member) bool { return live.server(m) == nil })
 	}
 
-	name := serverName(placement, member)
-	meta := metav1.ObjectMeta{Namespace: etcd.Namespace, Name: name, Labels: map[string]string{labelInstance: etcd.Name}}
-	// The claim has no owner, so that it outlives the resource.
-	if err := client.IgnoreAlreadyExists(o.Create(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: meta, Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: etcd.Spec.Storage}},
-	}})); err != nil {
-		return err
-	}
+	meta := serverMeta(etcd, placement, member)
+	name := meta.Name
 	meta.OwnerReferences = ownedBy(etcd)
 	return o.Create(ctx, &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{
 		// These two, with the headless Service, make the default address resolve.
@@ -113,13 +114,21 @@ func (o *operator) start(ctx context.Context, etcd *EtcdCluster, placement *v1al
 				"--initial-cluster=" + strings.Join(peers(placement, members), ","),
 				"--initial-cluster-state=" + state, "--initial-cluster-token=" + placement.EnsembleID,
 			},
-			Env: []corev1.EnvVar{{Name: "POD_IP", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "status.podIP"}}}},
+			Env: []corev1.EnvVar{
+				{Name: "POD_IP", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "status.podIP"}}},
+			},
 			ReadinessProbe: &corev1.Probe{
 				ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/readyz", Port: intstr.FromInt32(2379)}},
 				PeriodSeconds: 5, TimeoutSeconds: 3,
 			},
 			VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/var/lib/etcd"}},
 		}},
-		Volumes: []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}}},
+		Volumes: []corev1.Volume{
+			{
+				Name: "data", VolumeSource: corev1.VolumeSource{
+					PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name},
+				},
+			},
+		},
 	}})
 }

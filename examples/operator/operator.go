@@ -50,7 +50,7 @@ func (o *operator) round(ctx context.Context, etcd *EtcdCluster) error {
 	defer live.close()
 	status := live.report(placement)
 
-	// 3. Only the operator beside the leader changes the membership.
+	// 3. The operator beside the leader makes the changes that the placement asks for.
 	if live.hasQuorum() && live.leader.Cluster == here {
 		if err := live.change(ctx, placement); err != nil {
 			status.LastRefusal = err.Error()

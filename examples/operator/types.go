@@ -12,7 +12,7 @@ import (
 
 var groupVersion = schema.GroupVersion{Group: "example.quorum-scheduler.io", Version: "v1alpha1"}
 
-// EtcdCluster is one ensemble on the hub, and one cluster's share of it in a member.
+// EtcdCluster is one ensemble on the hub, and in a cluster that cluster's share of it.
 type EtcdCluster struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

@@ -41,7 +41,9 @@ func priceOf(cluster *clusterv1alpha1.Cluster) int64 {
 	return min(value, dearest)
 }
 
-func (price) Filter(ctx context.Context, spec *workv1alpha2.ResourceBindingSpec, _ *workv1alpha2.ResourceBindingStatus, cluster *clusterv1alpha1.Cluster) *karmada.Result {
+func (price) Filter(
+	ctx context.Context, spec *workv1alpha2.ResourceBindingSpec, _ *workv1alpha2.ResourceBindingStatus, cluster *clusterv1alpha1.Cluster,
+) *karmada.Result {
 	text, limited := framework.WorkloadFrom(ctx).Annotations[annotationMaxPrice]
 	// A cluster in spec.Clusters is asking to keep its replicas, and a new price is no reason to drain it.
 	if !limited || spec.TargetContains(cluster.Name) {

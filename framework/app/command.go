@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"net/http"
 
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	"github.com/karmada-io/karmada/pkg/scheduler/framework/runtime"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -19,8 +21,9 @@ import (
 
 	estimator "github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/controller"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/controller"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/pluginset"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/version"
 )
 
@@ -63,7 +66,7 @@ func NewCommand(plugins ...Option) *cobra.Command {
 func run(ctx context.Context, flags *flags, extra runtime.Registry) error {
 	log.SetLogger(klog.Background())
 	defer klog.Flush()
-	plugins, err := cycle.NewPlugins(flags.plugins, extra)
+	plugins, err := pluginset.New(flags.plugins, extra)
 	if err != nil {
 		return err
 	}
@@ -88,10 +91,16 @@ func run(ctx context.Context, flags *flags, extra runtime.Registry) error {
 		return err
 	}
 	defer estimators.Close()
+	if err := estimators.Listen(mgr.Elected(), func(ctx context.Context, name string) (*clusterv1alpha1.Cluster, error) {
+		cluster := &clusterv1alpha1.Cluster{}
+		return cluster, mgr.GetCache().Get(ctx, types.NamespacedName{Name: name}, cluster)
+	}); err != nil {
+		return err
+	}
 
 	if err := controller.Add(ctx, mgr, controller.Options{
-		SchedulerName: flags.schedulerName, Workers: flags.workers, ClusterDeleted: estimators.Forget,
-		Scheduler: cycle.New(cycle.Options{Plugins: plugins, Estimator: estimators, MaxRebalances: flags.maxRebalances}),
+		SchedulerName: flags.schedulerName, Workers: flags.workers, ClusterDeleted: estimators.ClusterDeleted,
+		Scheduler: scheduler.New(scheduler.Options{Plugins: plugins, Estimator: estimators, MaxRebalances: flags.maxRebalances}),
 	}); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 	estimator "github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/controller"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/controller"
 )
 
 // flags have the names of Karmada's scheduler, where it has them.
@@ -46,12 +46,14 @@ func (f *flags) addTo(set *pflag.FlagSet) {
 	set.StringVar(&f.master, "master", "", "Address of Karmada's API server, in place of the kubeconfig's.")
 	set.Float32Var(&f.qps, "kube-api-qps", 200, "Requests a second to Karmada's API server, for each kind of object.")
 	set.IntVar(&f.burst, "kube-api-burst", 400, "Requests that may exceed --kube-api-qps in a burst.")
-	set.StringVar(&f.schedulerName, "scheduler-name", v1alpha1.SchedulerName, "The schedulerName of the policies to serve. It is also the default name of the lease.")
+	set.StringVar(&f.schedulerName, "scheduler-name", v1alpha1.SchedulerName,
+		"The schedulerName of the policies to serve. It is also the default name of the lease.")
 	set.StringSliceVar(&f.plugins, "plugins", []string{"*"}, "Plugins to enable: * for all, NAME for one, -NAME to leave one out.")
 	set.StringVar(&f.metricsAddress, "metrics-bind-address", ":8080", "Address for /metrics, or 0 for none.")
 	set.StringVar(&f.healthAddress, "health-probe-bind-address", ":10351", "Address for /healthz and /readyz, or 0 for none.")
 	set.IntVar(&f.workers, "concurrent-binding-syncs", 16, "Bindings that are worked on at the same time.")
-	set.IntVar(&f.maxRebalances, "max-concurrent-rebalances", 3, "Ensembles that may rebalance at the same time, or 0 for any number. Repairs never wait.")
+	set.IntVar(&f.maxRebalances, "max-concurrent-rebalances", 3,
+		"Ensembles that may rebalance at the same time, or 0 for any number. Repairs never wait.")
 	componentoptions.BindLeaderElectionFlags(&f.election, set)
 	f.estimator.AddFlags(set)
 

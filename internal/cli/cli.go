@@ -20,22 +20,22 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/live"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/view"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/pluginset"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/version"
 )
 
 // The exit codes.
 const (
 	ExitOK = 0
-	// ExitHeld is for a plan with a held workload, and for a request that is refused as things stand.
+	// ExitHeld is for a plan with a held workload, for what --strict finds, and for a request that is refused as things stand.
 	ExitHeld = 1
 	// ExitUnreadable is for input, arguments or a hub that cannot be read.
 	ExitUnreadable = 2
 )
 
 // plugins are built once, since Karmada's runtime starts a goroutine that never ends.
-var plugins = sync.OnceValues(func() (*cycle.Plugins, error) { return cycle.NewPlugins([]string{"*"}, nil) })
+var plugins = sync.OnceValues(func() (*pluginset.Set, error) { return pluginset.New([]string{"*"}, nil) })
 
 // session is what all commands share.
 type session struct {

@@ -13,7 +13,8 @@ import (
 
 func (s *session) addCompletions(root *cobra.Command) {
 	utilruntime.Must(errors.Join(
-		root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp)),
+		root.RegisterFlagCompletionFunc("output",
+			cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp)),
 		root.RegisterFlagCompletionFunc("context", s.completeContexts),
 		root.RegisterFlagCompletionFunc("namespace", s.completeNamespaces),
 	))
@@ -22,7 +23,8 @@ func (s *session) addCompletions(root *cobra.Command) {
 // offer completes from choices. A completion that fails offers nothing, since a shell has nowhere to show why.
 func offer(choices []string, typed string) ([]string, cobra.ShellCompDirective) {
 	slices.Sort(choices)
-	return slices.DeleteFunc(slices.Compact(choices), func(choice string) bool { return !strings.HasPrefix(choice, typed) }), cobra.ShellCompDirectiveNoFileComp
+	matching := slices.DeleteFunc(slices.Compact(choices), func(choice string) bool { return !strings.HasPrefix(choice, typed) })
+	return matching, cobra.ShellCompDirectiveNoFileComp
 }
 
 func (s *session) completeContexts(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {

@@ -9,7 +9,8 @@ import (
 )
 
 func runningJob(parallelism int, shares string) string {
-	return fmt.Sprintf("---\n{apiVersion: batch/v1, kind: Job, metadata: {name: zk}, spec: {parallelism: %d, template: {spec: {%s}}}}\n", parallelism, plainPod) +
+	return fmt.Sprintf("---\n{apiVersion: batch/v1, kind: Job, metadata: {name: zk}, spec: {parallelism: %d, template: {spec: {%s}}}}\n",
+		parallelism, plainPod) +
 		strings.Replace(running("Job", shares), "apps/v1", "batch/v1", 1)
 }
 
@@ -25,24 +26,40 @@ func TestWhatRunsStaysUntilItMayGo(t *testing.T) {
 		{name: "a later term does not end the wait for a cluster", input: cramped + policy(terms), phase: held, steps: noSteps},
 		{name: "a later term after failover-after", input: cramped + policy(terms, "failover-after: 1m"), target: "d. e. f."},
 		{
-			name:  "an earlier term does not end it either",
-			input: clusters("a", "b", "c", "e", "f") + down("d") + statefulSet(5) + running("StatefulSet", "d2 e2 f1") + policy(terms, "rebalance-after: 1m"),
+			name: "an earlier term does not end it either",
+			input: clusters("a", "b", "c", "e", "f") + down("d") + statefulSet(5) +
+				running("StatefulSet", "d2 e2 f1") + policy(terms, "rebalance-after: 1m"),
 			phase: v1alpha1.PhaseDegraded, steps: noSteps,
 		},
-		{name: "a pinned pod does not fail over on a guess", input: down("a") + clusters("b") + pinned + running("Deployment", "a1") + policy(""), target: "a1", steps: noSteps},
-		{name: "a new pinned pod is not placed on a guess", input: down("a") + clusters("b") + pinned + policy(""), phase: held, says: []string{"pinned"}},
+		{
+			name:  "a pinned pod does not fail over on a guess",
+			input: down("a") + clusters("b") + pinned + running("Deployment", "a1") + policy(""), target: "a1", steps: noSteps,
+		},
+		{
+			name: "a new pinned pod is not placed on a guess", input: down("a") + clusters("b") + pinned + policy(""),
+			phase: held, says: []string{"pinned"},
+		},
 		{name: "a pinned pod goes where the policy says", input: clusters("a", "b") + pinned + policy(only("b")), now: "b1"},
 		{
-			name:  "a started Job grows without moving",
-			input: draining + clusters("b") + runningJob(6, "a2 b2") + policy("replicaScheduling: {replicaSchedulingType: Divided}"), target: "a2 b4",
+			name:   "a started Job grows without moving",
+			input:  draining + clusters("b") + runningJob(6, "a2 b2") + policy("replicaScheduling: {replicaSchedulingType: Divided}"),
+			target: "a2 b4",
 		},
-		{name: "a started Job keeps its copies", input: clusters("a", "b") + runningJob(4, "a4 b4") + policy(duplicated+", "+only("b")), target: "a4 b4", steps: noSteps},
 		{
-			name:  "a removal that must wait is announced",
-			input: down("a") + clusters("b", "c", "d") + statefulSet(5) + running("StatefulSet", "a2 b2 c1") + policy(only("a, b, d"), "min-available: 4"),
-			says:  []string{"removal from cluster c will wait", "leave 3, and 4 are needed"},
+			name: "a started Job keeps its copies", input: clusters("a", "b") + runningJob(4, "a4 b4") + policy(duplicated+", "+only("b")),
+			target: "a4 b4", steps: noSteps,
 		},
-		{name: "a Deployment whose only cluster is down", input: down("a") + clusters("b") + deployment(4) + running("Deployment", "a4") + policy(""), phase: v1alpha1.PhaseChanging, target: "b4"},
+		{
+			name: "a removal that must wait is announced",
+			input: down("a") + clusters("b", "c", "d") + statefulSet(5) + running("StatefulSet", "a2 b2 c1") +
+				policy(only("a, b, d"), "min-available: 4"),
+			says: []string{"removal from cluster c will wait", "leave 3, and 4 are needed"},
+		},
+		{
+			name:  "a Deployment whose only cluster is down",
+			input: down("a") + clusters("b") + deployment(4) + running("Deployment", "a4") + policy(""),
+			phase: v1alpha1.PhaseChanging, target: "b4",
+		},
 		{
 			name: "a suspended cluster is promised no failover",
 			input: down("a") + clusters("b") + deployment(2) + running("Deployment", "a1 b1") +

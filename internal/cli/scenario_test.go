@@ -71,7 +71,8 @@ func cluster(name, spec, status string) string {
 }
 
 func labelledCluster(name, labels, spec, status string) string {
-	return fmt.Sprintf("---\n{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s, labels: {%s}}, spec: {%s}, status: {%s}}\n", name, labels, spec, status)
+	return fmt.Sprintf("---\n{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, "+
+		"metadata: {name: %s, labels: {%s}}, spec: {%s}, status: {%s}}\n", name, labels, spec, status)
 }
 
 // clusters are ready, roomy, and each in a region of its own name.
@@ -97,7 +98,8 @@ func workloadWith(kind, name string, replicas int, pod string) string {
 	if kind == "StatefulSet" {
 		parallel, pod = "podManagementPolicy: Parallel, ", pod+", volumes: [{name: p, configMap: {name: "+name+"-quorum}}]"
 	}
-	return fmt.Sprintf("---\n{apiVersion: apps/v1, kind: %s, metadata: {name: %s}, spec: {replicas: %d, %sselector: {matchLabels: {app: %[2]s}}, "+
+	return fmt.Sprintf("---\n{apiVersion: apps/v1, kind: %s, metadata: {name: %s}, "+
+		"spec: {replicas: %d, %sselector: {matchLabels: {app: %[2]s}}, "+
 		"template: {metadata: {labels: {app: %[2]s}}, spec: {%[5]s}}}}\n", kind, name, replicas, parallel, pod)
 }
 
@@ -116,8 +118,10 @@ func policy(placement string, settings ...string) string {
 		name, value, _ := strings.Cut(setting, ": ")
 		annotations[i] = fmt.Sprintf("quorum-scheduler.io/%s: %q", name, value)
 	}
-	return fmt.Sprintf("---\n{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {name: p, annotations: {%s}}, spec: {schedulerName: quorum-scheduler, "+
-		"resourceSelectors: [{apiVersion: apps/v1, kind: StatefulSet}, {apiVersion: apps/v1, kind: Deployment}, {apiVersion: v1, kind: Pod}, {apiVersion: batch/v1, kind: Job}, "+
+	return fmt.Sprintf("---\n{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {name: p, annotations: {%s}}, "+
+		"spec: {schedulerName: quorum-scheduler, "+
+		"resourceSelectors: [{apiVersion: apps/v1, kind: StatefulSet}, {apiVersion: apps/v1, kind: Deployment}, "+
+		"{apiVersion: v1, kind: Pod}, {apiVersion: batch/v1, kind: Job}, "+
 		"{apiVersion: example.com/v1, kind: Store}], placement: {%s}}}\n", strings.Join(annotations, ", "), placement)
 }
 
@@ -133,12 +137,14 @@ func eachShare(shares, format string) string {
 }
 
 func weights(shares string) string {
-	return "replicaScheduling: {weightPreference: {staticWeightList: [" + eachShare(shares, "{targetCluster: {clusterNames: [%s]}, weight: %s}") + "]}}"
+	list := eachShare(shares, "{targetCluster: {clusterNames: [%s]}, weight: %s}")
+	return "replicaScheduling: {weightPreference: {staticWeightList: [" + list + "]}}"
 }
 
 func running(kind, shares string) string {
 	return fmt.Sprintf("---\n{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {name: zk-%s}, "+
-		"spec: {resource: {apiVersion: apps/v1, kind: %s, name: zk}, clusters: [%s]}}\n", strings.ToLower(kind), kind, eachShare(shares, "{name: %s, replicas: %s}"))
+		"spec: {resource: {apiVersion: apps/v1, kind: %s, name: zk}, clusters: [%s]}}\n",
+		strings.ToLower(kind), kind, eachShare(shares, "{name: %s, replicas: %s}"))
 }
 
 // nodes have two CPUs each.

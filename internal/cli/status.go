@@ -21,8 +21,8 @@ import (
 const lookTimeout = 30 * time.Second
 
 type statusFlags struct {
-	allNamespaces, audit, watch bool
-	interval                    time.Duration
+	allNamespaces, audit, watch, strict bool
+	interval                            time.Duration
 }
 
 // snapshot is the workloads at one moment.
@@ -46,6 +46,9 @@ func (s *session) statusCommand() *cobra.Command {
 			if f.interval <= 0 {
 				return errors.New("--interval must be more than zero")
 			}
+			if f.strict && f.watch {
+				return errors.New("--strict judges one look, and --watch never ends; leave one of them out")
+			}
 			h, err := s.connect(f.allNamespaces, false)
 			if err != nil {
 				return err
@@ -56,19 +59,24 @@ func (s *session) statusCommand() *cobra.Command {
 				return err
 			}
 			if len(first.reports) == 0 && first.hidden > 0 {
-				say(s.ErrOut, "No workload in %s is placed by %s. --audit shows the %d that others placed.", h.Where(), h.SchedulerName, first.hidden)
+				say(s.ErrOut, "No workload in %s is placed by %s. --audit shows the %d that others placed.",
+					h.Where(), h.SchedulerName, first.hidden)
 			} else if len(first.reports) == 0 {
 				say(s.ErrOut, "No workload has a binding in %s.", h.Where())
 			}
 			if f.watch {
 				return s.watch(command.Context(), f.interval, first, take)
 			}
-			return s.print(first.painter, first.reports)
+			if err := s.print(first.painter, first.reports); err != nil || !f.strict {
+				return err
+			}
+			return strictStatus(first.reports, f.audit)
 		},
 	}
 	flags := command.Flags()
 	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Show every namespace, and cluster-scoped workloads")
 	flags.BoolVar(&f.audit, "audit", false, "Also judge the workloads that other schedulers placed")
+	flags.BoolVar(&f.strict, "strict", false, "Exit 1 unless every workload is Stable and, with --audit, survives any one outage")
 	flags.BoolVarP(&f.watch, "watch", "w", false, "Print each workload again whenever it changes")
 	flags.DurationVar(&f.interval, "interval", time.Second, "How long --watch waits between two looks")
 	return command
@@ -89,7 +97,9 @@ func takeSnapshot(ctx context.Context, h *live.Hub, names []string, audit bool) 
 	if err != nil && (!apierrors.IsForbidden(err) || slices.ContainsFunc(bindings, isOthers)) {
 		return nil, err
 	}
-	return &snapshot{reports: h.Status(bindings, clusters), painter: livePainter(clusters), hidden: total - len(bindings)}, nil
+	reports := h.Status(bindings, clusters)
+	h.AddReported(ctx, reports, clusters, time.Now())
+	return &snapshot{reports: reports, painter: livePainter(clusters), hidden: total - len(bindings)}, nil
 }
 
 func livePainter(clusters []*clusterv1alpha1.Cluster) *view.Painter {
@@ -99,7 +109,9 @@ func livePainter(clusters []*clusterv1alpha1.Cluster) *view.Painter {
 }
 
 // watch asks again and again, where an informer would go on showing its last view of a hub that is down.
-func (s *session) watch(ctx context.Context, interval time.Duration, current *snapshot, take func(context.Context) (*snapshot, error)) error {
+func (s *session) watch(
+	ctx context.Context, interval time.Duration, current *snapshot, take func(context.Context) (*snapshot, error),
+) error {
 	shown, failing := map[string]string{}, false
 	for {
 		var err error

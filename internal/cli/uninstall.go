@@ -58,7 +58,8 @@ func (s *session) uninstallCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.BoolVarP(&allNamespaces, "all-namespaces", "A", false, "Look for the workloads in every namespace")
 	flags.BoolVar(&options.Force, "force", false, "Release a workload in the middle of a change, though its pods may then restart")
-	flags.StringVar(&options.Lease.Namespace, "leader-elect-resource-namespace", names.NamespaceKarmadaSystem, "Where the scheduler's lease is, which tells whether it runs")
+	flags.StringVar(&options.Lease.Namespace, "leader-elect-resource-namespace", names.NamespaceKarmadaSystem,
+		"Where the scheduler's lease is, which tells whether it runs")
 	dry.addTo(flags)
 	return command
 }

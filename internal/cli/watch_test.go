@@ -21,7 +21,9 @@ func TestWatchPrintsChangesAndAdmitsGaps(t *testing.T) {
 		return &snapshot{painter: livePainter(nil), reports: []view.Report{{Placement: placement}}}
 	}
 	// nil is a look that fails.
-	looks := []*snapshot{in(v1alpha1.PhaseStarting), in(v1alpha1.PhaseStable), nil, nil, in(v1alpha1.PhaseStable), in(v1alpha1.PhaseStable), {}}
+	looks := []*snapshot{
+		in(v1alpha1.PhaseStarting), in(v1alpha1.PhaseStable), nil, nil, in(v1alpha1.PhaseStable), in(v1alpha1.PhaseStable), {},
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var out bytes.Buffer

@@ -33,11 +33,18 @@ func TestFilter(t *testing.T) {
 		"no requirement, unknown": {},
 		"match":                   {workload: framework.Workload{Architectures: arm}, has: "arm64"},
 		"mixed":                   {workload: framework.Workload{Architectures: arm}, has: "amd64 arm64"},
-		"wrong":                   {workload: framework.Workload{Architectures: arm}, has: "amd64", refusal: "it has amd64 nodes, and the pods need arm64", evicts: true},
-		"unknown":                 {workload: framework.Workload{Architectures: arm}, refusal: "unknown"},
-		"unconfined, pure":        {workload: framework.Workload{Architectures: arm, Unconfined: true}, has: "arm64"},
-		"unconfined, mixed":       {workload: framework.Workload{Architectures: arm, Unconfined: true}, has: "amd64 arm64", refusal: "selector of its own"},
-		"unconfined, both wanted": {workload: framework.Workload{Architectures: []string{"amd64", "arm64"}, Unconfined: true}, has: "amd64 arm64"},
+		"wrong": {
+			workload: framework.Workload{Architectures: arm}, has: "amd64", refusal: "it has amd64 nodes, and the pods need arm64",
+			evicts: true,
+		},
+		"unknown":          {workload: framework.Workload{Architectures: arm}, refusal: "unknown"},
+		"unconfined, pure": {workload: framework.Workload{Architectures: arm, Unconfined: true}, has: "arm64"},
+		"unconfined, mixed": {
+			workload: framework.Workload{Architectures: arm, Unconfined: true}, has: "amd64 arm64", refusal: "selector of its own",
+		},
+		"unconfined, both wanted": {
+			workload: framework.Workload{Architectures: []string{"amd64", "arm64"}, Unconfined: true}, has: "amd64 arm64",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.workload.Fleet = namedFleet{}
@@ -46,7 +53,8 @@ func TestFilter(t *testing.T) {
 			if gain.IsSuccess() != (c.refusal == "") || c.refusal != "" && !strings.Contains(gain.Reasons()[0], c.refusal) {
 				t.Errorf("asked to gain: %v, want %q", gain, c.refusal)
 			}
-			keep := plugin{}.Filter(ctx, &workv1alpha2.ResourceBindingSpec{Clusters: []workv1alpha2.TargetCluster{{Name: c.has}}}, nil, clusterWith(c.has))
+			keep := plugin{}.Filter(ctx, &workv1alpha2.ResourceBindingSpec{Clusters: []workv1alpha2.TargetCluster{{Name: c.has}}}, nil,
+				clusterWith(c.has))
 			if keep.IsSuccess() == c.evicts {
 				t.Errorf("asked to keep: %v", keep)
 			}

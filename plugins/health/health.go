@@ -12,29 +12,45 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/settings"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 )
 
 // Name is the plugin's name in --plugins.
 const Name = "Health"
 
+const taintFix = "remove the taint, or add it to the policy's clusterTolerations"
+
 type plugin struct{}
 
-var _ karmada.FilterPlugin = plugin{}
+var (
+	_ framework.ObjectingFilter  = plugin{}
+	_ framework.PluginWithTraits = plugin{}
+)
 
 // New returns the plugin.
 func New() (karmada.Plugin, error) { return plugin{}, nil }
 
 func (plugin) Name() string { return Name }
 
-// Filter lets a cluster that is merely not ready keep its replicas: failover-after decides when they are lost.
-func (plugin) Filter(ctx context.Context, spec *workv1alpha2.ResourceBindingSpec, _ *workv1alpha2.ResourceBindingStatus, cluster *clusterv1alpha1.Cluster) *karmada.Result {
+func (plugin) Traits() framework.Traits {
+	return framework.Traits{FilterStage: framework.FilterRemembered}
+}
+
+func (p plugin) Filter(
+	ctx context.Context, spec *workv1alpha2.ResourceBindingSpec, status *workv1alpha2.ResourceBindingStatus, c *clusterv1alpha1.Cluster,
+) *karmada.Result {
+	return framework.FilterResult(p.Object(&karmada.FilterContext{Context: ctx, BindingSpec: spec, BindingStatus: status, Cluster: c}))
+}
+
+// Object lets a cluster that is merely not ready keep its replicas: failover-after decides when they are lost.
+func (plugin) Object(question *karmada.FilterContext) (*framework.Objection, error) {
+	spec, cluster := question.BindingSpec, question.Cluster
 	if !cluster.DeletionTimestamp.IsZero() {
-		return karmada.NewResult(karmada.Unschedulable, "it is being deleted")
+		return &framework.Objection{Reason: "it is being deleted"}, nil
 	}
 	holds := spec.TargetContains(cluster.Name)
 	if !holds && !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady) {
-		return karmada.NewResult(karmada.Unschedulable, "it is not ready")
+		return &framework.Objection{Reason: "it is not ready", Fix: "bring it back; `kubectl describe cluster` has Karmada's reason"}, nil
 	}
 	var tolerations []corev1.Toleration
 	if spec.Placement != nil {
@@ -45,12 +61,14 @@ func (plugin) Filter(ctx context.Context, spec *workv1alpha2.ResourceBindingSpec
 			continue
 		}
 		grace, tolerated := settings.Tolerated(&taint, tolerations)
-		if tolerated && (grace == settings.Never || holds && (taint.TimeAdded == nil || !isPast(ctx, taint.TimeAdded.Add(grace)))) {
-			continue
+		switch {
+		case tolerated && grace == settings.Never:
+		case tolerated && holds && (taint.TimeAdded == nil || !isPast(question.Context, taint.TimeAdded.Add(grace))):
+		default:
+			return &framework.Objection{Reason: "it has the taint " + taint.ToString(), Fix: taintFix}, nil
 		}
-		return karmada.NewResult(karmada.Unschedulable, "it has the taint "+taint.ToString())
 	}
-	return nil
+	return nil, nil
 }
 
 func isPast(ctx context.Context, deadline time.Time) bool {

@@ -33,7 +33,9 @@ func taint(key string, effect corev1.TaintEffect) corev1.Taint {
 }
 
 func tolerating(seconds *int64) *policyv1alpha1.Placement {
-	return &policyv1alpha1.Placement{ClusterTolerations: []corev1.Toleration{{Key: "work", Operator: corev1.TolerationOpExists, TolerationSeconds: seconds}}}
+	return &policyv1alpha1.Placement{
+		ClusterTolerations: []corev1.Toleration{{Key: "work", Operator: corev1.TolerationOpExists, TolerationSeconds: seconds}},
+	}
 }
 
 func TestFilter(t *testing.T) {
@@ -52,7 +54,8 @@ func TestFilter(t *testing.T) {
 		"being deleted":                   {deleting, nil, false, false},
 		"NoSchedule is Karmada's to test": {newCluster(up, taint("work", corev1.TaintEffectNoSchedule)), nil, true, true},
 		"outage taints drain nothing": {
-			newCluster(down, taint(clusterv1alpha1.TaintClusterNotReady, evict), taint(clusterv1alpha1.TaintClusterUnreachable, evict)), nil, false, true,
+			newCluster(down, taint(clusterv1alpha1.TaintClusterNotReady, evict),
+				taint(clusterv1alpha1.TaintClusterUnreachable, evict)), nil, false, true,
 		},
 		"NoExecute":               {draining, nil, false, false},
 		"tolerated for ever":      {draining, tolerating(nil), true, true},
@@ -76,7 +79,8 @@ func TestFilter(t *testing.T) {
 
 func TestUsesTheRealClockUnderAnotherScheduler(t *testing.T) {
 	spec := &workv1alpha2.ResourceBindingSpec{Placement: tolerating(new(int64(3600))), Clusters: []workv1alpha2.TargetCluster{{Name: "a"}}}
-	if result := (plugin{}).Filter(t.Context(), spec, nil, newCluster(metav1.ConditionTrue, taint("work", corev1.TaintEffectNoExecute))); result.IsSuccess() {
+	result := (plugin{}).Filter(t.Context(), spec, nil, newCluster(metav1.ConditionTrue, taint("work", corev1.TaintEffectNoExecute)))
+	if result.IsSuccess() {
 		t.Error("a taint from 2020 is still tolerated")
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/solver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/solver"
 )
 
 // Name is the plugin's name in --plugins.

@@ -27,7 +27,8 @@ func TestScorePrefersFewerOtherMembers(t *testing.T) {
 			scores = append(scores, karmada.ClusterScore{Score: score})
 		}
 		result := plugin{}.ScoreExtensions().NormalizeScore(ctx, scores)
-		if !result.IsSuccess() || !slices.EqualFunc(scores, want, func(got karmada.ClusterScore, want int64) bool { return got.Score == want }) {
+		if !result.IsSuccess() ||
+			!slices.EqualFunc(scores, want, func(got karmada.ClusterScore, want int64) bool { return got.Score == want }) {
 			t.Errorf("%s: got %v, %v; want %v", mode, scores, result, want)
 		}
 	}
@@ -39,7 +40,9 @@ func TestAssign(t *testing.T) {
 		Levels: []v1alpha1.Level{v1alpha1.LevelRegion, v1alpha1.LevelCluster}, Survive: []v1alpha1.Level{v1alpha1.LevelRegion},
 	}
 	for i, name := range []string{"a", "b", "c"} {
-		request.Candidates = append(request.Candidates, framework.Candidate{Name: name, Location: &framework.Location{Region: name}, Max: 5, Capacity: 5, Score: int64(i)})
+		request.Candidates = append(request.Candidates, framework.Candidate{
+			Name: name, Location: &framework.Location{Region: name}, Max: 5, Capacity: 5, Score: int64(i),
+		})
 	}
 	if counts, err := (plugin{}).Assign(request); err != nil || !slices.Equal(counts, []int32{1, 2, 2}) {
 		t.Errorf("over three regions: %v, %v", counts, err)

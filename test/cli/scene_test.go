@@ -18,7 +18,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/view"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // patience only bounds a failing test.
@@ -35,39 +35,31 @@ type scene struct {
 func newScene(t *testing.T) *scene {
 	s := &scene{T: t, namespace: strings.ToLower(strings.TrimPrefix(t.Name(), "Test"))}
 	s.flags = []string{"--kubeconfig", world.Hub.Kubeconfig, "--cache-dir", filepath.Join(t.TempDir(), "cache"), "-n", s.namespace}
-	s.must(world.Hub.CreateNamespace(t.Context(), s.namespace))
-	for _, member := range world.Members {
-		s.eventually("the namespace in "+member.Name, func() error {
-			return member.Client.Get(t.Context(), client.ObjectKey{Name: s.namespace}, &corev1.Namespace{})
+	must.Succeed(s, world.Hub.CreateNamespace(t.Context(), s.namespace))
+	for _, cluster := range world.Clusters {
+		s.eventually("the namespace in "+cluster.Name, func() error {
+			return cluster.Client.Get(t.Context(), client.ObjectKey{Name: s.namespace}, &corev1.Namespace{})
 		})
 	}
 	return s
 }
 
-func (s *scene) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
 func (s *scene) eventually(what string, check func() error) {
 	s.Helper()
-	if err := fleet.Eventually(s.Context(), patience, func(context.Context) error { return check() }); err != nil {
-		s.Fatalf("waiting for %s: %v", what, err)
-	}
+	must.Await(s, patience, what, func(context.Context) error { return check() })
 }
 
 func (s *scene) kubectl(args ...string) string {
 	s.Helper()
 	out, err := world.Hub.Kubectl(s.Context(), append([]string{"-n", s.namespace}, args...)...)
-	s.must(err)
+	must.Succeed(s, err)
 	return out
 }
 
 func (s *scene) applySet(replicas int, image, pod string) {
 	s.Helper()
-	s.must(world.Hub.Apply(s.Context(), fmt.Appendf(nil, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk, namespace: %s}, spec: {
+	must.Succeed(s, world.Hub.Apply(s.Context(),
+		fmt.Appendf(nil, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: zk, namespace: %s}, spec: {
   replicas: %d, serviceName: zk, podManagementPolicy: Parallel, selector: {matchLabels: {app: zk}},
   template: {metadata: {labels: {app: zk}}, spec: {containers: [{name: zk, image: %q}], %s}}}}`, s.namespace, replicas, image, pod)))
 }
@@ -89,7 +81,7 @@ spec:
 
 func (s *scene) applyPolicy(schedulerName, placement string, settings ...string) {
 	s.Helper()
-	s.must(world.Hub.Apply(s.Context(), []byte(s.policy(schedulerName, placement, settings...))))
+	must.Succeed(s, world.Hub.Apply(s.Context(), []byte(s.policy(schedulerName, placement, settings...))))
 }
 
 const (
@@ -109,7 +101,8 @@ type outcome struct {
 
 func (s *scene) run(stdin string, args ...string) outcome {
 	var out, errOut bytes.Buffer
-	code := cli.Run(s.Context(), slices.Concat(args[:1], s.flags, args[1:]), genericiooptions.IOStreams{In: strings.NewReader(stdin), Out: &out, ErrOut: &errOut})
+	streams := genericiooptions.IOStreams{In: strings.NewReader(stdin), Out: &out, ErrOut: &errOut}
+	code := cli.Run(s.Context(), slices.Concat(args[:1], s.flags, args[1:]), streams)
 	return outcome{code, out.String(), errOut.String()}
 }
 
@@ -152,7 +145,8 @@ func (s *scene) await(what string, holds func(view.Report) bool) view.Report {
 func (s *scene) stable(counts string) view.Report {
 	s.Helper()
 	return s.await(counts+" to be stable", func(r view.Report) bool {
-		return r.Phase == v1alpha1.PhaseStable && countsOf(r) == counts && !slices.ContainsFunc(r.Clusters, func(c v1alpha1.Cluster) bool { return c.Ready < c.Replicas })
+		return r.Phase == v1alpha1.PhaseStable && countsOf(r) == counts &&
+			!slices.ContainsFunc(r.Clusters, func(c v1alpha1.Cluster) bool { return c.Ready < c.Replicas })
 	})
 }
 
@@ -168,11 +162,12 @@ func countsOf(r view.Report) string {
 func (s *scene) pods() []string {
 	s.Helper()
 	var pods []string
-	for _, member := range world.Members {
+	for _, cluster := range world.Clusters {
 		var list corev1.PodList
-		s.must(member.Client.List(s.Context(), &list, client.InNamespace(s.namespace)))
+		must.Succeed(s, cluster.Client.List(s.Context(), &list, client.InNamespace(s.namespace)))
 		for _, pod := range list.Items {
-			pods = append(pods, fmt.Sprint(member.Name, "/", pod.Name, " ", pod.UID, " ", pod.Spec.Containers[0].Image, " ", pod.DeletionTimestamp))
+			pods = append(pods, fmt.Sprint(cluster.Name, "/", pod.Name, " ", pod.UID, " ",
+				pod.Spec.Containers[0].Image, " ", pod.DeletionTimestamp))
 		}
 	}
 	return pods

@@ -17,7 +17,8 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/view"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 const overrideName = "zk-statefulset-quorum"
@@ -29,7 +30,7 @@ func (s *scene) key(name string) client.ObjectKey {
 func (s *scene) override() *policyv1alpha1.OverridePolicy {
 	s.Helper()
 	override := &policyv1alpha1.OverridePolicy{}
-	s.must(world.Hub.Client.Get(s.Context(), s.key(overrideName), override))
+	must.Succeed(s, world.Hub.Client.Get(s.Context(), s.key(overrideName), override))
 	return override
 }
 
@@ -39,7 +40,7 @@ func (s *scene) awaitSets(what string, holds func(*appsv1.StatefulSet) bool, clu
 	for _, name := range clusters {
 		s.eventually(what+" in "+name, func() error {
 			set := &appsv1.StatefulSet{}
-			if err := world.Member(name).Client.Get(s.Context(), s.key("zk"), set); err != nil {
+			if err := world.Cluster(name).Client.Get(s.Context(), s.key("zk"), set); err != nil {
 				return err
 			}
 			if !holds(set) || set.Status.ObservedGeneration != set.Generation {
@@ -50,11 +51,14 @@ func (s *scene) awaitSets(what string, holds func(*appsv1.StatefulSet) bool, clu
 	}
 }
 
-func hasPartition(partition int32) func(*appsv1.StatefulSet) bool {
-	return func(set *appsv1.StatefulSet) bool {
-		return ptr.Deref(ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0) == partition
-	}
+func partitionOf(set *appsv1.StatefulSet) int32 {
+	return ptr.Deref(ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
 }
+
+// isClosed allows for the nudges that the scheduler adds to the partition.
+func isClosed(set *appsv1.StatefulSet) bool { return partitionOf(set) >= delivery.BlockingPartition }
+
+func hasNoPartition(set *appsv1.StatefulSet) bool { return partitionOf(set) == 0 }
 
 // samePods sends a harmless edit after all that came before, and compares the pods once the clusters have acted on it.
 func (s *scene) samePods(when string, want []string, clusters ...string) {
@@ -92,7 +96,9 @@ func TestSwitchOverAndBack(t *testing.T) {
 	s.stable("a3 b1 c1")
 	pods := s.pods()
 	s.expect(0, "status", "--audit shows the 1")
-	s.expect(0, "status --audit", "placed by default-scheduler", "Survives no outage", "loss of region east: that would leave 2 of 5", "Can take 2 more failures")
+	s.expect(0, "status --audit", "placed by default-scheduler", "Survives no outage",
+		"loss of region east: that would leave 2 of 5", "Can take 2 more failures")
+	s.expect(1, "status --audit --strict", "--strict: does not survive every outage")
 	s.expect(1, "explain zk", "status --audit")
 
 	s.kubectl("delete", "propagationpolicy", "zk")
@@ -100,7 +106,7 @@ func TestSwitchOverAndBack(t *testing.T) {
 	s.await("the adoption", func(r view.Report) bool {
 		return r.Scheduler == "" && len(r.Members) == 5 && r.Phase == v1alpha1.PhaseStable
 	})
-	s.awaitSets("the partition", hasPartition(delivery.HeldPartition), "a", "b", "c")
+	s.awaitSets("the partition", isClosed, "a", "b", "c")
 	s.samePods("after the switch", pods, "a", "b", "c")
 	s.expect(1, "uninstall zk", "the scheduler is running, and would take the workload back")
 
@@ -111,7 +117,7 @@ func TestSwitchOverAndBack(t *testing.T) {
 	}
 	advice := s.expect(0, "uninstall zk", "zk: released", "Keep the OverridePolicy "+overrideName)
 	s.expect(0, "uninstall zk -o json", `"changed": false`)
-	s.awaitSets("the partition to be lifted", hasPartition(0), "a", "b", "c")
+	s.awaitSets("the partition to be lifted", hasNoPartition, "a", "b", "c")
 	s.switchBack(advice)
 	if r := s.stable("a3 b1 c1"); r.Scheduler != corev1.DefaultSchedulerName {
 		t.Errorf("the scheduler is %q", r.Scheduler)
@@ -124,14 +130,14 @@ func TestUninstallAndReinstall(t *testing.T) {
 	s.applySet(3, "zk:1", "")
 	s.applyPolicy(ours, anywhere)
 	before := s.stable("a1 b1 c1")
-	s.awaitSets("the partition", hasPartition(delivery.HeldPartition), "a", "b", "c")
+	s.awaitSets("the partition", isClosed, "a", "b", "c")
 	pods := s.pods()
-	s.must(scheduler.Stop())
+	must.Succeed(s, scheduler.Stop())
 	stopped := true
 	restart := func() {
 		if stopped {
 			stopped = false
-			s.must(scheduler.Restart())
+			must.Succeed(s, scheduler.Restart())
 		}
 	}
 	defer restart()
@@ -147,22 +153,23 @@ func TestUninstallAndReinstall(t *testing.T) {
 	s.expect(1, "uninstall", "template change")
 	s.expect(0, "uninstall --force --dry-run", "released")
 	s.applySet(3, "zk:1", "")
-	s.awaitSets("the old template", func(set *appsv1.StatefulSet) bool { return set.Spec.Template.Spec.Containers[0].Image == "zk:1" }, "a", "b", "c")
+	isOld := func(set *appsv1.StatefulSet) bool { return set.Spec.Template.Spec.Containers[0].Image == "zk:1" }
+	s.awaitSets("the old template", isOld, "a", "b", "c")
 	s.eventually("the release", func() error {
 		if got := s.run("", "uninstall"); got.code != 0 {
 			return fmt.Errorf("got %+v", got)
 		}
 		return nil
 	})
-	s.awaitSets("the partition to be lifted", hasPartition(0), "a", "b", "c")
+	s.awaitSets("the partition to be lifted", hasNoPartition, "a", "b", "c")
 	s.samePods("after uninstall", pods, "a", "b", "c")
 	if override := s.override(); len(override.Finalizers) > 0 || override.Annotations[delivery.AnnotationRecovery] == "" {
 		t.Errorf("the override is %v", override.ObjectMeta)
 	}
-	s.must(world.Member("b").Client.Get(s.Context(), s.key("zk-quorum"), &corev1.ConfigMap{}))
+	must.Succeed(s, world.Cluster("b").Client.Get(s.Context(), s.key("zk-quorum"), &corev1.ConfigMap{}))
 
 	restart()
-	s.awaitSets("the partition to return", hasPartition(delivery.HeldPartition), "a", "b", "c")
+	s.awaitSets("the partition to return", isClosed, "a", "b", "c")
 	if after := s.stable("a1 b1 c1"); after.EnsembleID != before.EnsembleID || !slices.Equal(after.Members, before.Members) {
 		t.Errorf("the ensemble was %v, and is %v", before, after)
 	}
@@ -175,12 +182,12 @@ func TestUninstallKeepsTheNamesOfADeletedOverride(t *testing.T) {
 	s.applySet(3, "zk:1", "")
 	s.applyPolicy(ours, anywhere)
 	s.stable("a1 b1 c1")
-	s.awaitSets("the partition", hasPartition(delivery.HeldPartition), "a", "b", "c")
+	s.awaitSets("the partition", isClosed, "a", "b", "c")
 	pods := s.pods()
 	s.kubectl("delete", "overridepolicy", overrideName, "--wait=false")
 	s.kubectl("delete", "propagationpolicy", "zk")
 	s.switchBack(s.expect(0, "uninstall zk", "Keep the OverridePolicy "+overrideName+"-kept"))
-	s.awaitSets("the partition to be lifted", hasPartition(0), "a", "b", "c")
+	s.awaitSets("the partition to be lifted", hasNoPartition, "a", "b", "c")
 	s.samePods("after the switch back", pods, "a", "b", "c")
 	if names := s.kubectl("get", "overridepolicies", "-o", "jsonpath={.items[*].metadata.name}"); names != overrideName+"-kept" {
 		t.Errorf("the OverridePolicies are %q", names)
@@ -191,13 +198,13 @@ func TestUninstallNoticesASchedulerWithoutALease(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
 	own, err := world.StartScheduler(s.Context(), "own", "--scheduler-name=own")
-	s.must(err)
+	must.Succeed(s, err)
 	defer own.Kill()
 	s.flags = append(s.flags, "--scheduler-name=own")
 	s.applySet(1, "zk:1", "")
 	s.applyPolicy("own", only("a"))
 	s.stable("a1")
-	s.awaitSets("the partition", hasPartition(delivery.HeldPartition), "a")
+	s.awaitSets("the partition", isClosed, "a")
 	// This scheduler holds no lease, and shows itself only by undoing the release.
 	s.eventually("the scheduler to be noticed", func() error {
 		if got := s.run("", "uninstall"); got.code != 1 || !strings.Contains(got.out, "took the workload back") {
@@ -212,8 +219,8 @@ func TestUninstallAfterTheWorkloadIsGone(t *testing.T) {
 	s.applySet(1, "zk:1", "")
 	s.applyPolicy(ours, only("a"))
 	s.stable("a1")
-	s.must(scheduler.Stop())
-	defer func() { s.must(scheduler.Restart()) }()
+	must.Succeed(s, scheduler.Stop())
+	defer func() { must.Succeed(s, scheduler.Restart()) }()
 	s.kubectl("delete", "statefulset", "zk")
 	s.kubectl("wait", "--for=delete", "resourcebinding/zk-statefulset", "--timeout="+patience.String())
 	s.expect(0, "uninstall", "zk: released")

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/program"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/program"
 )
 
 // tools are the programs that the user's shell needs.

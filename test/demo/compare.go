@@ -12,7 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/poll"
 )
 
 //go:embed workload.yaml
@@ -28,7 +29,8 @@ var contenders = []contender{
 	{"Karmada, equal shares", "equal-shares", "default-scheduler",
 		"{replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Weighted}}"},
 	{"Karmada, by free room", "free-room", "default-scheduler",
-		"{replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Weighted, weightPreference: {dynamicWeight: AvailableReplicas}}}"},
+		"{replicaScheduling: {replicaSchedulingType: Divided, replicaDivisionPreference: Weighted, " +
+			"weightPreference: {dynamicWeight: AvailableReplicas}}}"},
 	{"quorum-scheduler", "quorum", v1alpha1.SchedulerName, "{}"},
 }
 
@@ -47,7 +49,7 @@ func compare(ctx context.Context, f *fleet.Fleet) error {
 	rows[1] += " (large)"
 	for _, c := range contenders {
 		var found pods
-		err := fleet.Eventually(ctx, patience, func(ctx context.Context) (err error) {
+		err := poll.Until(ctx, patience, func(ctx context.Context) (err error) {
 			found, err = listPods(ctx, f, c.namespace)
 			return err
 		})
@@ -70,13 +72,13 @@ func compare(ctx context.Context, f *fleet.Fleet) error {
 // listPods fails until every replica has its pod.
 func listPods(ctx context.Context, f *fleet.Fleet, namespace string) (pods, error) {
 	found, total := pods{}, 0
-	for _, member := range f.Members {
-		list, err := member.Clientset.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
+	for _, cluster := range f.Clusters {
+		list, err := cluster.Clientset.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, err
 		}
 		for _, pod := range list.Items {
-			found[member.Spec.Region] = append(found[member.Spec.Region], pod.Name)
+			found[cluster.Spec.Region] = append(found[cluster.Spec.Region], pod.Name)
 			total++
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 )
 
 func main() {
@@ -62,7 +62,7 @@ func run(ctx context.Context, dir string, stay bool) (err error) {
 		if i == 0 {
 			nodes = slices.Repeat([]fleet.NodeSpec{{CPU: "16", Memory: "128Gi"}}, 6)
 		}
-		options.Members = append(options.Members, fleet.MemberSpec{Name: region, Region: region, Nodes: nodes})
+		options.Clusters = append(options.Clusters, fleet.ClusterSpec{Name: region, Region: region, Nodes: nodes})
 	}
 
 	heading("1. Starting Karmada and four clusters, one in each region, on this machine")

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/poll"
 )
 
 // failoverAfter is the policy's setting, cut short for the demo.
@@ -44,7 +45,7 @@ func showOutage(ctx context.Context, f *fleet.Fleet, user shell) (*v1alpha1.Plac
 // loseRegion kills the leader's region, follows the repair, and checks every acknowledged write.
 func (o *outage) loseRegion(ctx context.Context, user shell) error {
 	var leader v1alpha1.Member
-	err := fleet.Eventually(ctx, patience, func(ctx context.Context) (err error) {
+	err := poll.Until(ctx, patience, func(ctx context.Context) (err error) {
 		if o.placement, err = o.Settled(ctx); err != nil {
 			return err
 		}
@@ -86,7 +87,7 @@ func (o *outage) note(format string, args ...any) {
 
 // heal tells of each change of the members, until etcd itself lists a full set outside the lost cluster.
 func (o *outage) heal(ctx context.Context, lost string) error {
-	err := fleet.Eventually(ctx, patience, func(ctx context.Context) error {
+	err := poll.Until(ctx, patience, func(ctx context.Context) error {
 		placement, err := o.Placement(ctx)
 		if err != nil {
 			return err
@@ -137,7 +138,7 @@ func (o *outage) checkWrites(ctx context.Context) error {
 	}
 	for _, member := range o.placement.Members {
 		var missing []ensemble.Write
-		err := fleet.Eventually(ctx, patience, func(ctx context.Context) (err error) {
+		err := poll.Until(ctx, patience, func(ctx context.Context) (err error) {
 			missing, err = o.writer.Missing(ctx, member.Address)
 			return err
 		})

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 )
 
 // shell is the environment that the user is given. The demo's own kubectl runs in it too.
@@ -31,8 +31,8 @@ func newShell(f *fleet.Fleet, tools tools) (shell, error) {
 		return s, err
 	}
 	rules := clientcmd.ClientConfigLoadingRules{Precedence: []string{f.Hub.Kubeconfig}}
-	for _, member := range f.Members {
-		rules.Precedence = append(rules.Precedence, member.Kubeconfig)
+	for _, cluster := range f.Clusters {
+		rules.Precedence = append(rules.Precedence, cluster.Kubeconfig)
 	}
 	merged, err := rules.Load()
 	if err != nil {

@@ -13,13 +13,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestOnePodPerNode(t *testing.T) {
 	s := newParallelScene(t)
 	set := s.statefulSet(6)
 	set.Spec.Template.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: set.Spec.Selector, TopologyKey: corev1.LabelHostname}},
+		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+			{LabelSelector: set.Spec.Selector, TopologyKey: corev1.LabelHostname},
+		},
 	}}
 	s.create(set, s.policy(nil, "a", "b"))
 	equal(s, "the placement", s.stable(6).dispatched(), "a2 b4")
@@ -71,7 +74,7 @@ func TestRaceForTheLastSlot(t *testing.T) {
 		}
 		return nil
 	})
-	s.must(world.Hub.Client.Delete(s.Context(), &appsv1.Deployment{ObjectMeta: s.meta(winner)}))
+	must.Succeed(s, world.Hub.Client.Delete(s.Context(), &appsv1.Deployment{ObjectMeta: s.meta(winner)}))
 	s.awaitOf(loser, "the freed slot to be taken", func(p placed) bool { return p.Phase == v1alpha1.PhaseStable })
 }
 
@@ -87,13 +90,13 @@ func TestDeadEstimator(t *testing.T) {
 		return nil
 	})
 
-	estimators.ByMember["a"].Kill()
+	estimators.ByCluster["a"].Kill()
 	edit(s, deployment, func(d *appsv1.Deployment) { d.Spec.Replicas = ptr.To[int32](6) })
 	p := s.stable(6)
 	equal(s, "the placement without a's estimator", p.dispatched(), "a2 b4")
 	equal(s, "a warning", strings.Contains(fmt.Sprint(p.Warnings), "estimator of a"), true)
 
-	s.must(estimators.ByMember["a"].Restart())
+	must.Succeed(s, estimators.ByCluster["a"].Restart())
 	s.stableAt("a3 b3")
 }
 
@@ -103,13 +106,14 @@ func TestUnschedulableReplicaMoves(t *testing.T) {
 	s.stable(3)
 	s.selectClusters("a", "b", "c", "d")
 
-	member := world.Member("a")
+	cluster := world.Cluster("a")
 	cordon := func(verb string) {
-		_, err := member.Kubectl(s.Context(), verb, "a-node-1", "a-node-2")
-		s.must(err)
+		_, err := cluster.Kubectl(s.Context(), verb, "a-node-1", "a-node-2")
+		must.Succeed(s, err)
 	}
 	cordon("cordon")
 	defer cordon("uncordon")
-	s.must(member.Client.DeleteAllOf(s.Context(), &corev1.Pod{}, client.InNamespace(s.namespace), client.GracePeriodSeconds(0), client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	must.Succeed(s, cluster.Client.DeleteAllOf(s.Context(), &corev1.Pod{}, client.InNamespace(s.namespace),
+		client.GracePeriodSeconds(0), client.PropagationPolicy(metav1.DeletePropagationBackground)))
 	s.stableAt("b1 c1 d1")
 }

@@ -13,7 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestMoveFourOfSevenAcrossKills(t *testing.T) {
@@ -27,7 +28,7 @@ func TestMoveFourOfSevenAcrossKills(t *testing.T) {
 	s.requireCounts(7, 8)
 	killsBefore := kills.Load()
 
-	s.must(world.Member("c").HoldPods(s.namespace))
+	must.Succeed(s, world.Cluster("c").HoldPods(s.namespace))
 	s.editPolicy(func(policy *policyv1alpha1.PropagationPolicy) {
 		policy.Spec.Placement = weighted(map[string]int64{"a": 3, "c": 4})
 	})
@@ -40,7 +41,7 @@ func TestMoveFourOfSevenAcrossKills(t *testing.T) {
 	equal(s, "the steps", strings.Join(steps, ", ")+", ", strings.Repeat("Add c, Remove b, ", 4))
 	s.consistently("the move to wait", s.check(app, waiting))
 
-	s.must(world.Member("c").ReleasePods(s.namespace))
+	must.Succeed(s, world.Cluster("c").ReleasePods(s.namespace))
 	s.stableAt("a3 c4")
 	s.awaitPods(7)
 	equal(s, "the pods", s.pods.now().names(), "a/zk-0 a/zk-1 a/zk-2 c/zk-20 c/zk-21 c/zk-22 c/zk-23")
@@ -82,18 +83,20 @@ func TestApprovalAndStartOrder(t *testing.T) {
 		}
 		return nil
 	})
-	s.must(world.Member("c").HoldPods(s.namespace))
+	must.Succeed(s, world.Cluster("c").HoldPods(s.namespace))
 	s.approve(first.Awaiting)
 	onlyC := func(p placed) bool { return p.dispatched() == "a0 b0 c1" }
 	s.await("c to start", onlyC)
 	s.consistently("the others to wait", s.check(app, onlyC))
-	s.must(world.Member("c").ReleasePods(s.namespace))
+	must.Succeed(s, world.Cluster("c").ReleasePods(s.namespace))
 	s.stable(3)
 	stop()
 
 	s.selectClusters("a", "b", "d")
 	second := s.await("a new target to approve", func(p placed) bool { return p.Awaiting != "" })
-	s.consistently("the old approval to pass nothing", s.check(app, func(p placed) bool { return p.dispatched() == "a1 b1 c1" && p.Awaiting == second.Awaiting }))
+	s.consistently("the old approval to pass nothing", s.check(app, func(p placed) bool {
+		return p.dispatched() == "a1 b1 c1" && p.Awaiting == second.Awaiting
+	}))
 	s.approve(second.Awaiting)
 	s.stableAt("a1 b1 d1")
 }
@@ -104,7 +107,7 @@ func (s *scene) awaitPartition(clusters ...string) {
 	for _, cluster := range clusters {
 		s.eventually("template changes to be held in "+cluster, func() error {
 			set := &appsv1.StatefulSet{ObjectMeta: s.meta(app)}
-			_ = isGone(s, world.Member(cluster).Client, set)
+			_ = isGone(s, world.Cluster(cluster).Client, set)
 			if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling == nil || *rolling.Partition == 0 {
 				return fmt.Errorf("the strategy is %v", set.Spec.UpdateStrategy)
 			}
@@ -147,14 +150,15 @@ func TestBadImageStopsAfterOneCluster(t *testing.T) {
 	setImage("server:2")
 	s.eventually("the fix to reach b", func() error {
 		set := &appsv1.StatefulSet{ObjectMeta: s.meta(app)}
-		_ = isGone(s, world.Member("b").Client, set)
+		_ = isGone(s, world.Cluster("b").Client, set)
 		if image := set.Spec.Template.Spec.Containers[0].Image; image != "server:2" || set.Status.ObservedGeneration != set.Generation {
 			return fmt.Errorf("b has %s", image)
 		}
 		return nil
 	})
 	// Kubernetes may have replaced the stuck pod by itself, and then there is nothing to delete.
-	_ = world.Member("b").Clientset.CoreV1().Pods(s.namespace).Delete(s.Context(), stuck.Name, *metav1.NewPreconditionDeleteOptions(string(stuck.UID)))
+	_ = world.Cluster("b").Clientset.CoreV1().Pods(s.namespace).Delete(s.Context(), stuck.Name,
+		*metav1.NewPreconditionDeleteOptions(string(stuck.UID)))
 	s.eventually("the fix everywhere", runs("server:2", "a/zk-0 b/zk-10 c/zk-20"))
 	s.stable(3)
 }
@@ -164,7 +168,7 @@ func TestStalledJoinerIsWithdrawn(t *testing.T) {
 	s.create(s.statefulSet(3), s.policy(nil, "a", "b", "c"))
 	s.stable(3)
 	s.requireCounts(3, 4)
-	s.must(world.Member("d").HoldPods(s.namespace))
+	must.Succeed(s, world.Cluster("d").HoldPods(s.namespace))
 	s.selectClusters("a", "b", "d")
 	s.await("the joiner", func(p placed) bool { return p.dispatched() == "a1 b1 c1 d1" })
 	s.editPolicy(func(policy *policyv1alpha1.PropagationPolicy) {
@@ -200,7 +204,7 @@ func TestNoExecuteTaintDrainsMemberByMember(t *testing.T) {
 	s.selectClusters("a", "b", "c", "d")
 	s.requireCounts(3, 4)
 
-	s.must(world.Member("d").HoldPods(s.namespace))
+	must.Succeed(s, world.Cluster("d").HoldPods(s.namespace))
 	s.taint("c", corev1.Taint{Key: "maintenance", Effect: corev1.TaintEffectNoExecute})
 	defer s.taint("c")
 	waiting := func(p placed) bool {
@@ -208,6 +212,6 @@ func TestNoExecuteTaintDrainsMemberByMember(t *testing.T) {
 	}
 	s.await("the replacement", waiting)
 	s.consistently("Karmada's taint manager to leave c alone", s.check(app, waiting))
-	s.must(world.Member("d").ReleasePods(s.namespace))
+	must.Succeed(s, world.Cluster("d").ReleasePods(s.namespace))
 	s.stableAt("a1 b1 d1")
 }

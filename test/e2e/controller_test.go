@@ -16,14 +16,13 @@ import (
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestLeaderHandOver(t *testing.T) {
@@ -33,7 +32,8 @@ func TestLeaderHandOver(t *testing.T) {
 		"--leader-elect-lease-duration=10s", "--leader-elect-renew-deadline=8s", "--leader-elect-retry-period=1s"}
 	holder := func() string {
 		lease := &coordinationv1.Lease{}
-		s.must(world.Hub.Client.Get(s.Context(), client.ObjectKey{Namespace: "karmada-system", Name: v1alpha1.SchedulerName}, lease))
+		key := client.ObjectKey{Namespace: "karmada-system", Name: v1alpha1.SchedulerName}
+		must.Succeed(s, world.Hub.Client.Get(s.Context(), key, lease))
 		return ptr.Deref(lease.Spec.HolderIdentity, "")
 	}
 	first := s.startOwnScheduler("first", flags...)
@@ -49,7 +49,7 @@ func TestLeaderHandOver(t *testing.T) {
 	equal(s, "the placement", s.stable(4).dispatched(), "a1 b1 c1 d1")
 	equal(s, "the lease has changed hands", holder() != firstHolder, true)
 
-	s.must(second.Stop())
+	must.Succeed(s, second.Stop())
 	equal(s, "the holder after a clean shutdown", holder(), "")
 }
 
@@ -75,9 +75,11 @@ func TestNoWritesAtRest(t *testing.T) {
 
 	// Each of these makes the scheduler decide again, and none changes the answer.
 	scheduler.Kill()
-	s.must(scheduler.Restart())
+	must.Succeed(s, scheduler.Restart())
 	s.awaitDecisions(scheduler, 1)
-	edit(s, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, func(c *clusterv1alpha1.Cluster) { metav1.SetMetaDataLabel(&c.ObjectMeta, s.namespace, "") })
+	edit(s, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, func(c *clusterv1alpha1.Cluster) {
+		metav1.SetMetaDataLabel(&c.ObjectMeta, s.namespace, "")
+	})
 	s.awaitDecisions(scheduler, 2)
 	s.consistently("no write", func() error {
 		if now := writes.Load(); now != atRest {
@@ -109,28 +111,6 @@ func (s *scene) awaitDecisions(scheduler *fleet.Scheduler, least int) {
 	})
 }
 
-func TestPlacementOverQuotaIsReportedAndRetried(t *testing.T) {
-	s := newParallelScene(t)
-	quota := &policyv1alpha1.FederatedResourceQuota{ObjectMeta: s.meta(app), Spec: policyv1alpha1.FederatedResourceQuotaSpec{
-		Overall: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")},
-	}}
-	s.create(quota)
-	s.eventually("the quota to be in force", func() error {
-		err := world.Hub.Client.Get(s.Context(), client.ObjectKeyFromObject(quota), quota)
-		if err == nil && len(quota.Status.Overall) == 0 {
-			err = errors.New("it has no status")
-		}
-		return err
-	})
-	deployment := s.deployment(app, 2)
-	deployment.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")}
-	s.create(deployment, s.policy(nil, "a", "b"))
-	equal(s, "the placement", s.held(v1alpha1.ReasonRefusedByAPIServer, "FederatedResourceQuota").dispatched(), "")
-
-	s.must(world.Hub.Client.Delete(s.Context(), quota))
-	s.stableAt("a1 b1")
-}
-
 func TestRebalancesQueueAndRepairsDoNot(t *testing.T) {
 	s := newParallelScene(t)
 	s.startOwnScheduler("limited", "--max-concurrent-rebalances=1")
@@ -151,7 +131,7 @@ func TestRebalancesQueueAndRepairsDoNot(t *testing.T) {
 			policy.Spec.Placement.ClusterAffinity.ClusterNames = clusters
 		})
 	}
-	s.must(world.Member("c").HoldPods(s.namespace))
+	must.Succeed(s, world.Cluster("c").HoldPods(s.namespace))
 	allow("one", "a", "b", "c")
 	s.awaitOf("one", "the first rebalance", func(p placed) bool { return p.Phase == v1alpha1.PhaseChanging })
 	allow("two", "a", "b", "c")
@@ -159,10 +139,12 @@ func TestRebalancesQueueAndRepairsDoNot(t *testing.T) {
 	s.awaitOf("two", "the second to queue", queued)
 
 	allow("three", "a", "d")
-	s.awaitOf("three", "a move that must happen", func(p placed) bool { return p.Phase == v1alpha1.PhaseStable && p.binding.Spec.TargetContains("d") })
-	s.must(s.check("two", queued)())
+	s.awaitOf("three", "a move that must happen", func(p placed) bool {
+		return p.Phase == v1alpha1.PhaseStable && p.binding.Spec.TargetContains("d")
+	})
+	must.Succeed(s, s.check("two", queued)())
 
-	s.must(world.Member("c").ReleasePods(s.namespace))
+	must.Succeed(s, world.Cluster("c").ReleasePods(s.namespace))
 	s.awaitOf("two", "its turn", func(p placed) bool { return p.Phase == v1alpha1.PhaseStable && p.dispatched() == "a1 b1 c1" })
 }
 

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func memberPods(p placed) string {
@@ -34,8 +35,9 @@ func TestNamesSurviveAKillAfterEveryWrite(t *testing.T) {
 	s := newParallelScene(t)
 	configMaps := map[string]watch.Interface{}
 	for _, name := range []string{"a", "b", "c"} {
-		events, err := world.Member(name).Clientset.CoreV1().ConfigMaps(s.namespace).Watch(s.Context(), metav1.ListOptions{FieldSelector: "metadata.name=zk-quorum"})
-		s.must(err)
+		events, err := world.Cluster(name).Clientset.CoreV1().ConfigMaps(s.namespace).Watch(s.Context(),
+			metav1.ListOptions{FieldSelector: "metadata.name=zk-quorum"})
+		must.Succeed(s, err)
 		configMaps[name] = events
 	}
 	kills := s.startCrashingScheduler(1)
@@ -61,10 +63,10 @@ func TestNamesSurviveAKillAfterEveryWrite(t *testing.T) {
 		equal(s, "the cluster key", first.Data[v1alpha1.KeyCluster], cluster)
 		// One etcd numbers all of a member's writes.
 		written, err := strconv.Atoi(first.ResourceVersion)
-		s.must(err)
+		must.Succeed(s, err)
 		for key, pod := range s.pods.ever().in(cluster) {
 			created, err := strconv.Atoi(pod.ResourceVersion)
-			s.must(err)
+			must.Succeed(s, err)
 			equal(s, "the ConfigMap precedes "+key, written < created, true)
 		}
 	}
@@ -73,19 +75,20 @@ func TestNamesSurviveAKillAfterEveryWrite(t *testing.T) {
 func TestAdoptReplacePolicyAndDelete(t *testing.T) {
 	s := newParallelScene(t)
 	set := s.statefulSet(3)
-	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"}, Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
-	}}}
-	set.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenDeleted: appsv1.DeletePersistentVolumeClaimRetentionPolicyType}
+	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+			Resources: corev1.VolumeResourceRequirements{
+				Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
+			},
+		}}}
+	set.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{
+		WhenDeleted: appsv1.DeletePersistentVolumeClaimRetentionPolicyType,
+	}
 	policyFor := func(scheduler string) *policyv1alpha1.PropagationPolicy {
 		policy := s.policy(nil)
 		policy.Spec.SchedulerName, policy.Spec.Placement = scheduler, weighted(map[string]int64{"a": 1, "b": 1, "c": 1})
 		return policy
-	}
-	deletePolicy := func() {
-		s.must(world.Hub.Client.Delete(s.Context(), s.policy(nil)))
-		s.eventually("the policy to go", func() error { return isGone(s, world.Hub.Client, s.policy(nil)) })
 	}
 	s.create(set, policyFor("default-scheduler"))
 	s.awaitPods(3)
@@ -94,7 +97,7 @@ func TestAdoptReplacePolicyAndDelete(t *testing.T) {
 	}))
 	stop := s.requireUntouched()
 
-	deletePolicy()
+	s.deletePolicy()
 	s.create(policyFor(v1alpha1.SchedulerName))
 	adopted := s.stable(3)
 	equal(s, "the adopted members", memberPods(adopted), "a/zk-0 b/zk-0 c/zk-0")
@@ -102,15 +105,18 @@ func TestAdoptReplacePolicyAndDelete(t *testing.T) {
 	for _, cluster := range []string{"a", "b", "c"} {
 		s.eventually("claims to be retained in "+cluster, func() error {
 			claim := &corev1.PersistentVolumeClaim{}
-			if err := world.Member(cluster).Client.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: "data-zk-0"}, claim); err != nil || len(claim.OwnerReferences) > 0 {
+			err := world.Cluster(cluster).Client.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: "data-zk-0"}, claim)
+			if err != nil || len(claim.OwnerReferences) > 0 {
 				return errors.Join(err, errors.New("the claim has an owner"))
 			}
 			return nil
 		})
 	}
 
-	deletePolicy()
-	s.consistently("no change without a policy", s.check(app, func(p placed) bool { return p.dispatched() == "a1 b1 c1" && p.Epoch == adopted.Epoch }))
+	s.deletePolicy()
+	s.consistently("no change without a policy", s.check(app, func(p placed) bool {
+		return p.dispatched() == "a1 b1 c1" && p.Epoch == adopted.Epoch
+	}))
 	replacement := policyFor(v1alpha1.SchedulerName)
 	replacement.Annotations = settings{v1alpha1.SettingMinAvailable: "3"}
 	s.create(replacement)
@@ -118,12 +124,13 @@ func TestAdoptReplacePolicyAndDelete(t *testing.T) {
 	equal(s, "the ensemble", replaced.EnsembleID, adopted.EnsembleID)
 	stop()
 
-	s.must(world.Hub.Client.Delete(s.Context(), set))
+	must.Succeed(s, world.Hub.Client.Delete(s.Context(), set))
 	s.awaitPods(0)
+	must.Succeed(s, world.Hub.Client.Delete(s.Context(), s.awaitRecord()))
 	s.eventually("nothing of ours to be left", func() error { return nothingOfOurs(s) })
 	for _, cluster := range []string{"a", "b", "c"} {
 		claim := &corev1.PersistentVolumeClaim{}
-		s.must(world.Member(cluster).Client.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: "data-zk-0"}, claim))
+		must.Succeed(s, world.Cluster(cluster).Client.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: "data-zk-0"}, claim))
 		equal(s, "the claim in "+cluster+" is being deleted", claim.DeletionTimestamp != nil, false)
 	}
 }
@@ -147,8 +154,8 @@ func nothingOfOurs(s *scene) error {
 			left = append(left, fmt.Errorf("Work %s/%s is there", work.Namespace, work.Name))
 		}
 	}
-	for _, member := range world.Members {
-		left = append(left, isGone(s, member.Client, &corev1.ConfigMap{ObjectMeta: s.meta("zk-quorum")}))
+	for _, cluster := range world.Clusters {
+		left = append(left, isGone(s, cluster.Client, &corev1.ConfigMap{ObjectMeta: s.meta("zk-quorum")}))
 	}
 	return errors.Join(left...)
 }
@@ -168,7 +175,8 @@ func TestDamagedAndDeletedDocument(t *testing.T) {
 	})
 
 	s.editBinding(func(binding *workv1alpha2.ResourceBinding) {
-		binding.Annotations[v1alpha1.AnnotationPlacement] = strings.Replace(binding.Annotations[v1alpha1.AnnotationPlacement], `"ordinalStart":10`, `"ordinalStart":50`, 1)
+		binding.Annotations[v1alpha1.AnnotationPlacement] = strings.Replace(binding.Annotations[v1alpha1.AnnotationPlacement],
+			`"ordinalStart":10`, `"ordinalStart":50`, 1)
 	})
 	s.held(v1alpha1.ReasonDamagedDocument, "edited")
 	s.editBinding(func(binding *workv1alpha2.ResourceBinding) { binding.Annotations[v1alpha1.AnnotationPlacement] = "{" })
@@ -176,9 +184,10 @@ func TestDamagedAndDeletedDocument(t *testing.T) {
 
 	s.editBinding(func(binding *workv1alpha2.ResourceBinding) { delete(binding.Annotations, v1alpha1.AnnotationPlacement) })
 	after := s.stable(3)
-	equal(s, "the restored identity", fmt.Sprint(after.EnsembleID, after.Epoch, after.Members), fmt.Sprint(before.EnsembleID, before.Epoch, before.Members))
+	equal(s, "the restored identity", fmt.Sprint(after.EnsembleID, after.Epoch, after.Members),
+		fmt.Sprint(before.EnsembleID, before.Epoch, before.Members))
 
-	s.must(world.Hub.Client.Delete(s.Context(), &policyv1alpha1.OverridePolicy{ObjectMeta: s.meta("zk-statefulset-quorum")}))
+	must.Succeed(s, world.Hub.Client.Delete(s.Context(), &policyv1alpha1.OverridePolicy{ObjectMeta: s.meta("zk-statefulset-quorum")}))
 	s.await("a warning that the override stays", func(p placed) bool { return strings.Contains(fmt.Sprint(p.Warnings), "stays in force") })
 	s.consistently("no change", s.check(app, func(p placed) bool { return p.Phase == v1alpha1.PhaseStable }))
 }
@@ -188,20 +197,24 @@ func TestConflicts(t *testing.T) {
 		s := newParallelScene(t)
 		rival := &policyv1alpha1.OverridePolicy{ObjectMeta: s.meta("zzz-mine"), Spec: policyv1alpha1.OverrideSpec{
 			ResourceSelectors: []policyv1alpha1.ResourceSelector{{APIVersion: "apps/v1", Kind: "StatefulSet", Name: app}},
-			OverrideRules: []policyv1alpha1.RuleWithCluster{{Overriders: policyv1alpha1.Overriders{Plaintext: []policyv1alpha1.PlaintextOverrider{
-				{Path: "/spec/ordinals", Operator: policyv1alpha1.OverriderOpAdd, Value: apiextensionsv1.JSON{Raw: []byte(`{"start":7}`)}},
-			}}}},
+			OverrideRules: []policyv1alpha1.RuleWithCluster{{Overriders: policyv1alpha1.Overriders{
+				Plaintext: []policyv1alpha1.PlaintextOverrider{
+					{
+						Path: "/spec/ordinals", Operator: policyv1alpha1.OverriderOpAdd,
+						Value: apiextensionsv1.JSON{Raw: []byte(`{"start":7}`)},
+					},
+				}}}},
 		}}
 		s.create(rival, s.statefulSet(3), s.policy(nil, "a", "b", "c"))
 		s.held(v1alpha1.ReasonOverrideConflict, "zzz-mine")
-		s.must(world.Hub.Client.Delete(s.Context(), rival))
+		must.Succeed(s, world.Hub.Client.Delete(s.Context(), rival))
 		p := s.stable(3)
 		equal(s, "every pod that ever existed", s.pods.ever().names(), memberPods(p))
 	})
-	t.Run("ConfigMap in a member", func(t *testing.T) {
+	t.Run("ConfigMap in a cluster", func(t *testing.T) {
 		s := newParallelScene(t)
 		theirs := &corev1.ConfigMap{ObjectMeta: s.meta("zk-quorum"), Data: map[string]string{"whose": "theirs"}}
-		s.must(world.Member("b").Client.Create(s.Context(), theirs))
+		must.Succeed(s, world.Cluster("b").Client.Create(s.Context(), theirs))
 		s.create(s.statefulSet(3), s.policy(nil, "a", "b", "c"))
 		s.held(v1alpha1.ReasonObjectConflict, "cluster b already has a ConfigMap zk-quorum")
 		equal(s, "pods while held", s.pods.ever().names(), "")
@@ -209,7 +222,7 @@ func TestConflicts(t *testing.T) {
 		s.selectClusters("a", "c", "d")
 		s.stableAt("a1 c1 d1")
 		version := theirs.ResourceVersion
-		s.must(world.Member("b").Client.Get(s.Context(), client.ObjectKeyFromObject(theirs), theirs))
+		must.Succeed(s, world.Cluster("b").Client.Get(s.Context(), client.ObjectKeyFromObject(theirs), theirs))
 		equal(s, "their ConfigMap's version", theirs.ResourceVersion, version)
 	})
 	t.Run("ConfigMap on the hub", func(t *testing.T) {

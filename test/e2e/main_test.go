@@ -4,11 +4,10 @@ package e2e
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"testing"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/fleettest"
 )
 
 var (
@@ -17,38 +16,26 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	code, err := run(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
-
-func run(m *testing.M) (int, error) {
-	ctx := context.Background()
-	var err error
 	quotas := []string{"--feature-gates=FederatedQuotaEnforcement=true"}
+	// This is Karmada's default, which the fleet lowers.
+	defaultBackOff := []string{"--rate-limiter-max-delay=1000s"}
 	// No cluster is labelled with an architecture: the estimators say.
-	world, err = fleet.Start(ctx, fleet.Options{
-		Dir:         os.Getenv("FLEET_DIR"),
-		Descheduler: true, ControllerManagerFlags: quotas, WebhookFlags: quotas,
-		Members: []fleet.MemberSpec{
+	fleettest.Main(m, fleet.Options{
+		Descheduler: true, ControllerManagerFlags: append(defaultBackOff, quotas...), WebhookFlags: quotas,
+		Clusters: []fleet.ClusterSpec{
 			{Name: "a", Region: "east", Nodes: fleet.Nodes(2, "amd64")},
 			{Name: "b", Region: "west", Nodes: fleet.Nodes(4, "arm64")},
 			{Name: "c", Region: "north", Nodes: append(fleet.Nodes(2, "amd64"), fleet.Nodes(2, "arm64")...)},
 			{Name: "d", Region: "south", Nodes: fleet.Nodes(2, "amd64")},
 		},
-	})
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = world.Close() }()
+	}, prepare)
+}
+
+func prepare(ctx context.Context, f *fleet.Fleet) (err error) {
+	world = f
 	if estimators, err = world.StartEstimators(ctx); err != nil {
-		return 0, err
+		return err
 	}
-	if _, err = world.StartScheduler(ctx, "quorum-scheduler", estimators.ClientFlags...); err != nil {
-		return 0, err
-	}
-	return m.Run(), nil
+	_, err = world.StartScheduler(ctx, "quorum-scheduler", estimators.ClientFlags...)
+	return err
 }

@@ -14,30 +14,33 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/poll"
 )
 
 func (s *scene) taint(cluster string, taints ...corev1.Taint) {
 	s.Helper()
-	edit(s, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster}}, func(c *clusterv1alpha1.Cluster) { c.Spec.Taints = taints })
+	edit(s, &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: cluster}},
+		func(c *clusterv1alpha1.Cluster) { c.Spec.Taints = taints })
 }
 
-// stop really stops a member. The returned function, or the end of the test, brings it back.
+// stop really stops a cluster. The returned function, or the end of the test, brings it back.
 func (s *scene) stop(name string) (restart func()) {
 	ctx, stopped := context.WithoutCancel(s.Context()), true
-	world.Member(name).Stop()
+	world.Cluster(name).Stop()
 	restart = func() {
 		if !stopped {
 			return
 		}
 		stopped = false
-		s.must(world.Member(name).Start(ctx))
+		must.Succeed(s, world.Cluster(name).Start(ctx))
 		// Its watches would otherwise come back only after their back-off.
-		s.must(estimators.ByMember[name].Restart())
-		s.must(fleet.Eventually(ctx, patience, func(ctx context.Context) error {
+		must.Succeed(s, estimators.ByCluster[name].Restart())
+		must.Succeed(s, poll.Until(ctx, patience, func(ctx context.Context) error {
 			cluster := &clusterv1alpha1.Cluster{}
 			err := world.Hub.Client.Get(ctx, client.ObjectKey{Name: name}, cluster)
-			if err == nil && (!meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady) || len(cluster.Spec.Taints) > 0) {
+			ready := meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady)
+			if err == nil && (!ready || len(cluster.Spec.Taints) > 0) {
 				err = fmt.Errorf("cluster %s is not ready", name)
 			}
 			return err
@@ -79,7 +82,9 @@ func TestLostMinorityAndMajority(t *testing.T) {
 	s.editPolicy(func(policy *policyv1alpha1.PropagationPolicy) {
 		policy.Annotations = settings{v1alpha1.SettingFailoverAfter: "0s"}
 	})
-	s.consistently("no change without a majority", s.check(app, func(p placed) bool { return p.Phase == v1alpha1.PhaseHeld && unchanged(p) }))
+	s.consistently("no change without a majority", s.check(app, func(p placed) bool {
+		return p.Phase == v1alpha1.PhaseHeld && unchanged(p)
+	}))
 
 	restartB()
 	after := s.stableAt("a1 b1 c1")

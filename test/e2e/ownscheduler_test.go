@@ -14,14 +14,16 @@ import (
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	"k8s.io/client-go/rest"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // startOwnScheduler runs a scheduler that serves only policies which name the scene's namespace.
 func (s *scene) startOwnScheduler(name string, flags ...string) *fleet.Scheduler {
 	s.Helper()
-	scheduler, err := world.StartScheduler(s.Context(), s.namespace+"-"+name, slices.Concat(estimators.ClientFlags, []string{"--scheduler-name=" + s.namespace}, flags)...)
-	s.must(err)
+	scheduler, err := world.StartScheduler(s.Context(), s.namespace+"-"+name,
+		slices.Concat(estimators.ClientFlags, []string{"--scheduler-name=" + s.namespace}, flags)...)
+	must.Succeed(s, err)
 	s.Cleanup(scheduler.Kill)
 	return scheduler
 }
@@ -38,10 +40,10 @@ func (s *scene) ownPolicy(with settings, clusters ...string) *policyv1alpha1.Pro
 func (s *scene) startProxiedScheduler(write func(w http.ResponseWriter, forward func())) *fleet.Scheduler {
 	s.Helper()
 	target, err := url.Parse(world.Hub.Config.Host)
-	s.must(err)
+	must.Succeed(s, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.Transport, err = rest.TransportFor(world.Hub.Config)
-	s.must(err)
+	must.Succeed(s, err)
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {

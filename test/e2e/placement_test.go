@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func shape(p placed) string {
@@ -48,7 +49,7 @@ func TestArchitecture(t *testing.T) {
 			cluster, _, _ := strings.Cut(key, "/")
 			equal(s, "node affinity of "+key, pod.Spec.Affinity != nil, true)
 			node := &corev1.Node{}
-			s.must(world.Member(cluster).Client.Get(s.Context(), client.ObjectKey{Name: s.pods.now()[key].Spec.NodeName}, node))
+			must.Succeed(s, world.Cluster(cluster).Client.Get(s.Context(), client.ObjectKey{Name: s.pods.now()[key].Spec.NodeName}, node))
 			equal(s, "architecture of "+key, node.Labels[corev1.LabelArchStable], "arm64")
 		}
 	}
@@ -142,10 +143,10 @@ func TestOtherResourcesFollow(t *testing.T) {
 	}
 	secretIs("a0 b0")
 
-	s.must(world.Member("c").HoldPods(s.namespace))
+	must.Succeed(s, world.Cluster("c").HoldPods(s.namespace))
 	s.selectClusters("c")
 	secretIs(host + "0 c0")
-	s.must(world.Member("c").ReleasePods(s.namespace))
+	must.Succeed(s, world.Cluster("c").ReleasePods(s.namespace))
 	s.stableAt("c1")
 	secretIs("c0")
 }
@@ -154,11 +155,13 @@ func TestClusterScopedResource(t *testing.T) {
 	s := newParallelScene(t)
 	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
 	s.create(role, &policyv1alpha1.ClusterPropagationPolicy{ObjectMeta: role.ObjectMeta, Spec: policyv1alpha1.PropagationSpec{
-		SchedulerName:     v1alpha1.SchedulerName,
-		ResourceSelectors: []policyv1alpha1.ResourceSelector{{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Name: role.Name}},
-		Placement:         policyv1alpha1.Placement{ClusterAffinity: &policyv1alpha1.ClusterAffinity{ClusterNames: []string{"d"}}},
+		SchedulerName: v1alpha1.SchedulerName,
+		ResourceSelectors: []policyv1alpha1.ResourceSelector{
+			{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Name: role.Name},
+		},
+		Placement: policyv1alpha1.Placement{ClusterAffinity: &policyv1alpha1.ClusterAffinity{ClusterNames: []string{"d"}}},
 	}})
 	s.eventually("the role in d", func() error {
-		return world.Member("d").Client.Get(s.Context(), client.ObjectKeyFromObject(role), &rbacv1.ClusterRole{})
+		return world.Cluster("d").Client.Get(s.Context(), client.ObjectKeyFromObject(role), &rbacv1.ClusterRole{})
 	})
 }

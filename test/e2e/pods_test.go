@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// pods is a namespace's pods in all members, by "cluster/name".
+// pods is a namespace's pods in all clusters, by "cluster/name".
 type pods map[string]*corev1.Pod
 
 func isReady(pod *corev1.Pod) bool {
@@ -57,20 +57,20 @@ type podWatch struct {
 
 func watchPods(t *testing.T, namespace string) *podWatch {
 	w := &podWatch{current: pods{}, first: pods{}, rules: map[int]func(pods) error{}}
-	for _, member := range world.Members {
+	for _, cluster := range world.Clusters {
 		set := func(object any) {
 			pod := object.(*corev1.Pod)
-			w.update(member.Name+"/"+pod.Name, pod)
+			w.update(cluster.Name+"/"+pod.Name, pod)
 		}
 		_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-			ListerWatcher: cache.NewListWatchFromClient(member.Clientset.CoreV1().RESTClient(), "pods", namespace, fields.Everything()),
+			ListerWatcher: cache.NewListWatchFromClient(cluster.Clientset.CoreV1().RESTClient(), "pods", namespace, fields.Everything()),
 			ObjectType:    &corev1.Pod{},
 			Handler: cache.ResourceEventHandlerFuncs{
 				AddFunc:    set,
 				UpdateFunc: func(_, object any) { set(object) },
 				DeleteFunc: func(object any) {
 					if name, err := cache.DeletionHandlingObjectToName(object); err == nil {
-						w.update(member.Name+"/"+name.Name, nil)
+						w.update(cluster.Name+"/"+name.Name, nil)
 					}
 				},
 			},
@@ -133,7 +133,8 @@ func (s *scene) require(rule func(pods) error) (stop func()) {
 func (s *scene) requireCounts(leastReady, mostPods int) (stop func()) {
 	return s.require(func(p pods) error {
 		if p.ready() < leastReady || len(p) > mostPods {
-			return fmt.Errorf("%d of %d pods are ready (%s), want at least %d of at most %d", p.ready(), len(p), p.names(), leastReady, mostPods)
+			return fmt.Errorf("%d of %d pods are ready (%s), want at least %d of at most %d",
+				p.ready(), len(p), p.names(), leastReady, mostPods)
 		}
 		return nil
 	})

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 const (
@@ -46,10 +46,10 @@ type settings map[string]string
 func newScene(t *testing.T) *scene {
 	name := strings.ToLower(regexp.MustCompile(`[^A-Za-z0-9]+`).ReplaceAllString(strings.TrimPrefix(t.Name(), "Test"), "-"))
 	s := &scene{T: t, namespace: strings.Trim(name[max(0, len(name)-50):], "-")}
-	s.must(world.Hub.CreateNamespace(t.Context(), s.namespace))
-	for _, member := range world.Members {
-		s.eventually("the namespace in "+member.Name, func() error {
-			return member.Client.Get(t.Context(), client.ObjectKey{Name: s.namespace}, &corev1.Namespace{})
+	must.Succeed(s, world.Hub.CreateNamespace(t.Context(), s.namespace))
+	for _, cluster := range world.Clusters {
+		s.eventually("the namespace in "+cluster.Name, func() error {
+			return cluster.Client.Get(t.Context(), client.ObjectKey{Name: s.namespace}, &corev1.Namespace{})
 		})
 	}
 	s.pods = watchPods(t, s.namespace)
@@ -60,7 +60,7 @@ func newScene(t *testing.T) *scene {
 		}
 		// Later tests stop clusters, and should not set this one's workloads moving.
 		for _, kind := range []client.Object{&appsv1.StatefulSet{}, &appsv1.Deployment{}} {
-			s.must(world.Hub.Client.DeleteAllOf(ctx, kind, client.InNamespace(s.namespace)))
+			must.Succeed(s, world.Hub.Client.DeleteAllOf(ctx, kind, client.InNamespace(s.namespace)))
 		}
 	})
 	return s
@@ -69,7 +69,8 @@ func newScene(t *testing.T) *scene {
 // dump shows the status at each stage of its way up, from the pods to the document.
 func (s *scene) dump(ctx context.Context, binding *workv1alpha2.ResourceBinding) {
 	var works workv1alpha1.WorkList
-	s.must(world.Hub.Client.List(ctx, &works, client.MatchingLabels{workv1alpha2.ResourceBindingPermanentIDLabel: binding.Labels[workv1alpha2.ResourceBindingPermanentIDLabel]}))
+	id := binding.Labels[workv1alpha2.ResourceBindingPermanentIDLabel]
+	must.Succeed(s, world.Hub.Client.List(ctx, &works, client.MatchingLabels{workv1alpha2.ResourceBindingPermanentIDLabel: id}))
 	s.Logf("pods %s, %d of them ready", s.pods.now().names(), s.pods.now().ready())
 	for _, work := range works.Items {
 		status, _ := json.Marshal(work.Status)
@@ -84,18 +85,9 @@ func newParallelScene(t *testing.T) *scene {
 	return newScene(t)
 }
 
-func (s *scene) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
 func (s *scene) eventually(what string, check func() error) {
 	s.Helper()
-	if err := fleet.Eventually(s.Context(), patience, func(context.Context) error { return check() }); err != nil {
-		s.Fatalf("waiting for %s: %v", what, err)
-	}
+	must.Await(s, patience, what, func(context.Context) error { return check() })
 }
 
 func (s *scene) consistently(what string, check func() error) {
@@ -114,7 +106,7 @@ func (s *scene) meta(name string) metav1.ObjectMeta {
 func (s *scene) create(objects ...client.Object) {
 	s.Helper()
 	for _, object := range objects {
-		s.must(world.Hub.Client.Create(s.Context(), object))
+		must.Succeed(s, world.Hub.Client.Create(s.Context(), object))
 	}
 }
 
@@ -123,7 +115,7 @@ func edit[T client.Object](s *scene, object T, change func(T)) {
 	s.Helper()
 	backoff := retry.DefaultBackoff
 	backoff.Steps, backoff.Factor = 50, 1
-	s.must(retry.RetryOnConflict(backoff, func() error {
+	must.Succeed(s, retry.RetryOnConflict(backoff, func() error {
 		fresh := object.DeepCopyObject().(T)
 		if err := world.Hub.Client.Get(s.Context(), client.ObjectKeyFromObject(object), fresh); err != nil {
 			return err
@@ -299,7 +291,8 @@ func (s *scene) held(reason v1alpha1.Reason, words string) placed {
 	s.Helper()
 	p := s.await(fmt.Sprintf("a hold for %s that says %q", reason, words), func(p placed) bool {
 		return slices.ContainsFunc(p.binding.Status.Conditions, func(c metav1.Condition) bool {
-			return c.Type == workv1alpha2.Scheduled && c.Status == metav1.ConditionFalse && c.Reason == string(reason) && strings.Contains(c.Message, words)
+			return c.Type == workv1alpha2.Scheduled && c.Status == metav1.ConditionFalse &&
+				c.Reason == string(reason) && strings.Contains(c.Message, words)
 		})
 	})
 	s.awaitEvent("ScheduleBindingFailed", words)
@@ -313,7 +306,8 @@ func (s *scene) awaitEvent(reason, words string) {
 		if err := world.Hub.Client.List(s.Context(), &events, client.InNamespace(s.namespace)); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(events.Items, func(e corev1.Event) bool { return e.Reason == reason && strings.Contains(e.Message, words) }) {
+		says := func(e corev1.Event) bool { return e.Reason == reason && strings.Contains(e.Message, words) }
+		if !slices.ContainsFunc(events.Items, says) {
 			return fmt.Errorf("none of %d events says %q", len(events.Items), words)
 		}
 		return nil

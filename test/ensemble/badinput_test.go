@@ -13,8 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/poll"
 )
 
 func TestEtcdWithBadInput(t *testing.T) {
@@ -71,46 +72,48 @@ func testBadInput(t *testing.T, system ensemble.System, credential, complaint st
 
 	h.event(t, "a wrong credential changes nothing", func(t *testing.T) {
 		secret := &corev1.Secret{}
-		must(t, h.cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: ensemble.Namespace, Name: h.Workload}, secret))
+		must.Succeed(t, h.cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: ensemble.Namespace, Name: h.Workload}, secret))
 		setCredential := func(value []byte) {
 			h.patch(t, &corev1.Secret{}, fmt.Sprintf(`{"data":{%q:%s}}`, credential, encode(t, value)))
 		}
 		leader := h.leader(t, h.members())
 		setCredential([]byte("wrong"))
-		eventually(t, func(ctx context.Context) error {
+		must.Eventually(t, patience, func(ctx context.Context) error {
 			// The sidecar's connections were made with the right one.
 			h.killSidecar(t, leader)
-			return fleet.Eventually(ctx, 5*time.Second, func(context.Context) error { return contains(h.log(leader, ensemble.Sidecar), complaint) })
+			return poll.Until(ctx, 5*time.Second, func(context.Context) error {
+				return contains(h.log(leader, ensemble.Sidecar), complaint)
+			})
 		})
 		setCredential(secret.Data[credential])
 		unchanged(t)
 	})
 
 	h.event(t, "a re-created workload does not start empty", func(t *testing.T) {
-		members, machines := h.members(), h.Runner.Member(h.cluster.Name)
+		members, machines := h.members(), h.Runner.Machines(h.cluster.Name)
 		machines.PowerOff()
 		h.publish(t, func(p *v1alpha1.Placement) { p.EnsembleID, p.Epoch, p.Bootstrapped = "second", 1, false })
 		// One volume is as the stock server would have left it, and one is new.
 		stock := h.volume(members[1])
-		must(t, os.Rename(filepath.Join(stock, "current", "data"), filepath.Join(stock, "stock")))
-		must(t, os.RemoveAll(filepath.Join(stock, "current")))
-		must(t, os.Remove(filepath.Join(stock, "placement.json")))
+		must.Succeed(t, os.Rename(filepath.Join(stock, "current", "data"), filepath.Join(stock, "stock")))
+		must.Succeed(t, os.RemoveAll(filepath.Join(stock, "current")))
+		must.Succeed(t, os.Remove(filepath.Join(stock, "placement.json")))
 		h.wipe(t, members[2])
 		machines.PowerOn()
 		h.awaitLog(t, h.Name, "holds data of the ensemble first", members[0])
-		h.awaitLog(t, h.Name, "holds stock, which no stamp accounts for", members[1])
+		h.awaitLog(t, h.Name, "holds stock, which no identity accounts for", members[1])
 		h.awaitLog(t, h.Name, "not founding an empty ensemble", members[2])
 
 		_, err := h.agent(t.Context(), members[0], "adopt")
-		must(t, err)
+		must.Succeed(t, err)
 		_, err = h.agent(t.Context(), members[1], "adopt", "--from", "stock")
-		must(t, err)
+		must.Succeed(t, err)
 		h.awaitWhole(t)
 		h.nothingLost(t, members)
 	})
 
 	h.event(t, "founders that come back empty do not found again", func(t *testing.T) {
-		members, machines := h.members(), h.Runner.Member(h.cluster.Name)
+		members, machines := h.members(), h.Runner.Machines(h.cluster.Name)
 		h.publish(t, func(p *v1alpha1.Placement) { p.Bootstrapped = true })
 		h.awaitWhole(t)
 		machines.PowerOff()
@@ -121,7 +124,7 @@ func testBadInput(t *testing.T, system ensemble.System, credential, complaint st
 		}
 		machines.PowerOn()
 		for i, member := range members {
-			eventually(t, func(context.Context) error {
+			must.Eventually(t, patience, func(context.Context) error {
 				return contains(h.log(member, h.Name)[logged[i]:], "waiting for a leader to join")
 			})
 		}

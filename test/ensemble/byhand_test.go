@@ -18,24 +18,27 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // byHand is one cluster with no hub. The test writes the placements, including those that no scheduler would.
 type byHand struct {
 	*harness
-	cluster *fleet.Member
+	cluster *fleet.Cluster
 	// sound is the last placement that the agents should go by.
 	sound atomic.Pointer[v1alpha1.Placement]
 }
 
 // newByHand publishes three founders, and starts two of them. Changes are pairs of old and new text in the manifests.
 func newByHand(t *testing.T, system ensemble.System, changes ...string) *byHand {
-	h := &byHand{harness: newHarness(t, system, fleet.Options{MembersOnly: true, Members: []fleet.MemberSpec{{Name: "only", Nodes: fleet.Nodes(5, "amd64")}}})}
-	h.cluster = h.Fleet.Member("only")
-	must(t, h.cluster.ApplyPath(t.Context(), "../../deploy/crds/membershipreports.yaml"))
-	must(t, h.cluster.Apply(t.Context(), fmt.Appendf(nil, `{"apiVersion":%q,"kind":"MembershipReport","metadata":{"name":%q}}`, v1alpha1.APIVersion, h.quorumObject().Name)))
+	options := fleet.Options{NoKarmada: true, Clusters: []fleet.ClusterSpec{{Name: "only", Nodes: fleet.Nodes(5, "amd64")}}}
+	h := &byHand{harness: newHarness(t, system, options)}
+	h.cluster = h.Fleet.Cluster("only")
+	must.Succeed(t, h.cluster.ApplyPath(t.Context(), "../../deploy/crds/membershipreports.yaml"))
+	must.Succeed(t, h.cluster.Apply(t.Context(),
+		fmt.Appendf(nil, `{"apiVersion":%q,"kind":"MembershipReport","metadata":{"name":%q}}`, v1alpha1.APIVersion, h.quorumObject().Name)))
 
 	h.publish(t, func(p *v1alpha1.Placement) {
 		*p = v1alpha1.Placement{
@@ -46,9 +49,10 @@ func newByHand(t *testing.T, system ensemble.System, changes ...string) *byHand 
 		}
 	})
 	manifests, err := h.Manifests("config.yaml", "rbac.yaml", "statefulset.yaml")
-	must(t, err)
-	changes = append(changes, "replicas: 5", "replicas: 2", "  QUORUM_AGENT_SYSTEM:", "  QUORUM_AGENT_FOUNDING_GRACE: 1s\n  QUORUM_AGENT_SYSTEM:")
-	must(t, h.cluster.Apply(t.Context(), []byte(strings.NewReplacer(changes...).Replace(string(manifests)))))
+	must.Succeed(t, err)
+	changes = append(changes, "replicas: 5", "replicas: 2", "  QUORUM_AGENT_SYSTEM:",
+		"  QUORUM_AGENT_FOUNDING_GRACE: 1s\n  QUORUM_AGENT_SYSTEM:")
+	must.Succeed(t, h.cluster.Apply(t.Context(), []byte(strings.NewReplacer(changes...).Replace(string(manifests)))))
 	return h
 }
 
@@ -59,7 +63,9 @@ func (h *byHand) startWriting(t *testing.T) {
 
 func (h *byHand) member(id int32, since int64) v1alpha1.Member {
 	name := fmt.Sprint(h.Workload, "-", id-1)
-	return v1alpha1.Member{ID: id, Name: name, Cluster: h.cluster.Name, Address: h.Subnet.Address(name), State: v1alpha1.MemberActive, Since: since}
+	return v1alpha1.Member{
+		ID: id, Name: name, Cluster: h.cluster.Name, Address: h.Subnet.Address(name), State: v1alpha1.MemberActive, Since: since,
+	}
 }
 
 func (h *byHand) members() []v1alpha1.Member { return h.sound.Load().Members }
@@ -83,12 +89,12 @@ func (h *byHand) publish(t *testing.T, edit func(*v1alpha1.Placement)) {
 
 func encode(t *testing.T, value any) string {
 	text, err := json.Marshal(value)
-	must(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
 func (h *byHand) deliver(t *testing.T, document string) {
-	must(t, h.cluster.Apply(t.Context(), []byte(encode(t, corev1.ConfigMap{
+	must.Succeed(t, h.cluster.Apply(t.Context(), []byte(encode(t, corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
 		ObjectMeta: metav1.ObjectMeta{Name: h.quorumObject().Name},
 		Data:       map[string]string{v1alpha1.KeyPlacement: document, v1alpha1.KeyCluster: h.cluster.Name},
@@ -98,7 +104,7 @@ func (h *byHand) deliver(t *testing.T, document string) {
 func (h *byHand) patch(t *testing.T, object client.Object, patch string) {
 	object.SetNamespace(ensemble.Namespace)
 	object.SetName(h.Workload)
-	must(t, h.cluster.Client.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
+	must.Succeed(t, h.cluster.Client.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
 func (h *byHand) runPods(t *testing.T, count int) {
@@ -107,7 +113,7 @@ func (h *byHand) runPods(t *testing.T, count int) {
 
 func (h *byHand) awaitReport(t *testing.T, holds func(v1alpha1.MembershipStatus) bool) {
 	t.Helper()
-	eventually(t, func(ctx context.Context) error {
+	must.Eventually(t, patience, func(ctx context.Context) error {
 		object, report := &unstructured.Unstructured{}, &v1alpha1.MembershipReport{}
 		object.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind("MembershipReport"))
 		if err := h.cluster.Client.Get(ctx, h.quorumObject(), object); err != nil {
@@ -141,6 +147,7 @@ func (h *byHand) awaitWholeReport(t *testing.T) {
 	}
 	h.awaitReport(t, func(report v1alpha1.MembershipStatus) bool {
 		current := report.EnsembleID == h.sound.Load().EnsembleID && report.Epoch == h.sound.Load().Epoch
-		return current && report.QuorumRead && slices.Equal(report.Voters, ids) && slices.Equal(report.Reachable, ids) && report.LastRefusal == ""
+		return current && report.QuorumRead && slices.Equal(report.Voters, ids) &&
+			slices.Equal(report.Reachable, ids) && report.LastRefusal == ""
 	})
 }

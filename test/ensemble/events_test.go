@@ -16,7 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // returnRetired starts the pods of retired members, whose clusters still hold the old placement. None may serve.
@@ -26,10 +27,10 @@ func (s *story) returnRetired(t *testing.T, retired []v1alpha1.Member) {
 		logged[i] = len(s.log(member, s.Name))
 	}
 	for _, member := range retired {
-		s.Runner.Member(member.Cluster).PowerOn()
+		s.Runner.Machines(member.Cluster).PowerOn()
 	}
 	for i, member := range retired {
-		eventually(t, func(context.Context) error {
+		must.Eventually(t, patience, func(context.Context) error {
 			return contains(s.log(member, s.Name)[logged[i]:], "does not list this pod")
 		})
 		if membership, err := s.Membership(t.Context(), member.Address); err == nil {
@@ -40,9 +41,9 @@ func (s *story) returnRetired(t *testing.T, retired []v1alpha1.Member) {
 
 func (s *story) regionReturns(t *testing.T, lost []v1alpha1.Member) {
 	s.returnRetired(t, lost)
-	must(t, s.Fleet.Member(lost[0].Cluster).Start(t.Context()))
+	must.Succeed(t, s.Fleet.Cluster(lost[0].Cluster).Start(t.Context()))
 	// Karmada's watches of the cluster have backed off, and it would apply nothing there for up to two minutes.
-	must(t, s.Fleet.Hub.Component("karmada-controller-manager").Restart())
+	must.Succeed(t, s.Fleet.Hub.Component("karmada-controller-manager").Restart())
 	s.settle(t, "2/2/1")
 	returned := s.placement.MembersIn(lost[0].Cluster)
 	if len(returned) == 0 || returned[0].Name == lost[0].Name {
@@ -64,10 +65,10 @@ func (s *story) killedInMidStep(t *testing.T) {
 	for _, member := range s.placement.Members {
 		before[member.ID] = additions(member)
 	}
-	must(t, s.Exclude(t.Context(), drained))
+	must.Succeed(t, s.Exclude(t.Context(), drained))
 
 	var actor v1alpha1.Member
-	eventually(t, func(context.Context) error {
+	must.Eventually(t, patience, func(context.Context) error {
 		for _, actor = range s.placement.Members {
 			if additions(actor) > before[actor.ID] {
 				return nil
@@ -77,11 +78,12 @@ func (s *story) killedInMidStep(t *testing.T) {
 	})
 	s.scheduler.Kill()
 	s.killSidecar(t, actor)
-	must(t, s.scheduler.Restart())
+	must.Succeed(t, s.scheduler.Restart())
 
-	eventually(t, func(ctx context.Context) error {
+	must.Eventually(t, patience, func(ctx context.Context) error {
 		placement, err := s.Placement(ctx)
-		if err == nil && slices.ContainsFunc(placement.MembersIn(drained), func(m v1alpha1.Member) bool { return m.State == v1alpha1.MemberActive }) {
+		active := func(m v1alpha1.Member) bool { return m.State == v1alpha1.MemberActive }
+		if err == nil && slices.ContainsFunc(placement.MembersIn(drained), active) {
 			return fmt.Errorf("the member in %s is not leaving: %s", drained, placement.Message)
 		}
 		return err
@@ -89,38 +91,34 @@ func (s *story) killedInMidStep(t *testing.T) {
 	s.scheduler.Kill()
 	// The leaver may be the leader, and hand over at any moment, so every agent that runs is killed.
 	for _, member := range s.placement.Members {
-		if sidecar, err := s.Runner.Member(member.Cluster).Container(ensemble.Namespace, member.Name, ensemble.Sidecar); err == nil {
+		if sidecar, err := s.Runner.Machines(member.Cluster).Container(ensemble.Namespace, member.Name, ensemble.Sidecar); err == nil {
 			sidecar.Kill()
 		}
 	}
-	must(t, s.scheduler.Restart())
+	must.Succeed(t, s.scheduler.Restart())
 
 	s.settle(t, "2/2/1", drained)
-	must(t, s.Exclude(t.Context()))
+	must.Succeed(t, s.Exclude(t.Context()))
 }
 
 // recreate deletes the StatefulSet and applies it again, and then follows docs/agent.md.
+// It comes after the moves, which have left retired founders' claims under the ordinals of a first placement.
 func (s *story) recreate(t *testing.T) {
 	old := s.placement
-	// Without the spare region, the new pods find the old claims.
-	for _, cluster := range s.Fleet.Members {
-		if len(old.MembersIn(cluster.Name)) == 0 {
-			must(t, s.Exclude(t.Context(), cluster.Name))
-		}
-	}
-	must(t, s.Fleet.Hub.Clientset.AppsV1().StatefulSets(ensemble.Namespace).Delete(t.Context(), s.Workload, metav1.DeleteOptions{}))
+	must.Succeed(t, s.Fleet.Hub.Clientset.AppsV1().StatefulSets(ensemble.Namespace).Delete(t.Context(), s.Workload, metav1.DeleteOptions{}))
 	for _, member := range old.Members {
-		eventually(t, func(ctx context.Context) error {
-			if _, err := s.Fleet.Member(member.Cluster).Clientset.CoreV1().Pods(ensemble.Namespace).Get(ctx, member.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		must.Eventually(t, patience, func(ctx context.Context) error {
+			pods := s.Fleet.Cluster(member.Cluster).Clientset.CoreV1().Pods(ensemble.Namespace)
+			if _, err := pods.Get(ctx, member.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 				return errors.Join(fmt.Errorf("the pod %s is not gone", member.Name), err)
 			}
 			return nil
 		})
 	}
-	must(t, s.Deploy(t.Context(), quickSettings))
+	must.Succeed(t, s.Deploy(t.Context(), quickSettings))
 
 	var heirs []v1alpha1.Member
-	eventually(t, func(ctx context.Context) error {
+	must.Eventually(t, patience, func(ctx context.Context) error {
 		placement, err := s.Placement(ctx)
 		if err != nil {
 			return err
@@ -128,15 +126,16 @@ func (s *story) recreate(t *testing.T) {
 		if placement.EnsembleID == old.EnsembleID || len(placement.Members) == 0 {
 			return fmt.Errorf("the workload is not placed anew: %s", encode(t, placement))
 		}
-		heirs = slices.DeleteFunc(placement.Members, func(m v1alpha1.Member) bool {
-			return !slices.ContainsFunc(old.MembersIn(m.Cluster), func(o v1alpha1.Member) bool { return o.Name == m.Name })
-		})
+		heirs = placement.Members
 		return nil
 	})
+	if !slices.EqualFunc(heirs, old.Members, func(a, b v1alpha1.Member) bool { return a.Name == b.Name && a.Cluster == b.Cluster }) {
+		t.Fatalf("the founders are %+v, and the last members were %+v", heirs, old.Members)
+	}
 	for _, member := range heirs {
 		s.awaitLog(t, s.Name, "holds data of the ensemble "+old.EnsembleID, member)
 	}
-	eventually(t, func(ctx context.Context) error {
+	must.Eventually(t, patience, func(ctx context.Context) error {
 		placement, err := s.Placement(ctx)
 		if err != nil {
 			return err
@@ -145,36 +144,29 @@ func (s *story) recreate(t *testing.T) {
 	})
 	for _, member := range heirs {
 		// The sidecar may have yet to start.
-		eventually(t, func(ctx context.Context) error {
+		must.Eventually(t, patience, func(ctx context.Context) error {
 			_, err := s.agent(ctx, member, "adopt")
 			return err
 		})
 	}
 	s.settle(t, "2/2/1")
-	for _, member := range old.Members {
-		if !slices.ContainsFunc(heirs, func(m v1alpha1.Member) bool { return m.Name == member.Name }) {
-			claims := s.Fleet.Member(member.Cluster).Clientset.CoreV1().PersistentVolumeClaims(ensemble.Namespace)
-			must(t, claims.Delete(t.Context(), "data-"+member.Name, metav1.DeleteOptions{}))
-		}
-	}
-	must(t, s.Exclude(t.Context()))
 }
 
 func (s *story) restartWithoutHub(t *testing.T) {
 	members := s.placement.Members
 	s.Fleet.Hub.Stop()
 	// One cluster does without its own API server too.
-	s.Fleet.Member(members[0].Cluster).Stop()
+	s.Fleet.Cluster(members[0].Cluster).Stop()
 	for _, member := range members {
-		must(t, s.Runner.Member(member.Cluster).RebootPod(ensemble.Namespace, member.Name))
+		must.Succeed(t, s.Runner.Machines(member.Cluster).RebootPod(ensemble.Namespace, member.Name))
 	}
 	s.leader(t, members)
 	s.awaitWrites(t)
 	s.nothingLost(t, members)
 
-	must(t, s.Fleet.Member(members[0].Cluster).Start(t.Context()))
-	must(t, s.Fleet.Hub.Start(t.Context()))
-	must(t, s.scheduler.Restart())
+	must.Succeed(t, s.Fleet.Cluster(members[0].Cluster).Start(t.Context()))
+	must.Succeed(t, s.Fleet.Hub.Start(t.Context()))
+	must.Succeed(t, s.scheduler.Restart())
 	s.settle(t, "2/2/1")
 }
 
@@ -182,12 +174,12 @@ func (s *story) idleMemory(t *testing.T) {
 	for _, container := range []string{s.Name, ensemble.Sidecar} {
 		most := 0
 		for _, member := range s.placement.Members {
-			process, err := s.Runner.Member(member.Cluster).Container(ensemble.Namespace, member.Name, container)
-			must(t, err)
+			process, err := s.Runner.Machines(member.Cluster).Container(ensemble.Namespace, member.Name, container)
+			must.Succeed(t, err)
 			resident, err := exec.CommandContext(t.Context(), "ps", "-o", "rss=", "-p", strconv.Itoa(process.PID())).Output()
-			must(t, err)
+			must.Succeed(t, err)
 			kibibytes, err := strconv.Atoi(strings.TrimSpace(string(resident)))
-			must(t, err)
+			must.Succeed(t, err)
 			most = max(most, kibibytes<<10)
 		}
 		if t.Logf("the agents in the container %s hold at most %.1f MB", container, float64(most)/1e6); most >= 50e6 {
@@ -216,7 +208,7 @@ func (s *story) recoverMajority(t *testing.T) {
 		s.Kill(cluster)
 	}
 	killed := time.Now()
-	eventually(t, func(ctx context.Context) error {
+	must.Eventually(t, patience, func(ctx context.Context) error {
 		placement, err := s.Placement(ctx)
 		if err == nil && placement.Reason != v1alpha1.ReasonNoMajority {
 			return fmt.Errorf("the placement is %s (%s): %s", placement.Phase, placement.Reason, placement.Message)
@@ -225,7 +217,7 @@ func (s *story) recoverMajority(t *testing.T) {
 	})
 
 	var chosen v1alpha1.Member
-	eventually(t, func(ctx context.Context) (err error) {
+	must.Eventually(t, patience, func(ctx context.Context) (err error) {
 		for _, chosen = range survivors {
 			if _, err = s.agent(ctx, chosen, "recover"); err == nil {
 				break
@@ -234,7 +226,7 @@ func (s *story) recoverMajority(t *testing.T) {
 		return err
 	})
 	out, err := s.agent(t.Context(), chosen, "recover", "--confirm")
-	must(t, err)
+	must.Succeed(t, err)
 	t.Log(out)
 	s.awaitShape(t, "3/2", dead...)
 

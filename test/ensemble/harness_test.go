@@ -1,33 +1,27 @@
-// Package ensemble_test runs the shipped examples with real servers on the local fleet.
+// Package ensemble_test runs the shipped examples with real servers on the local fleet, and the agent alone beside real servers.
 package ensemble_test
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/fleettest"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // patience is for one event on a loaded machine. A passing run waits no longer than it must.
 const patience = 6 * time.Minute
-
-func TestMain(m *testing.M) {
-	// Kubernetes' clients would complain at length of the clusters that are killed.
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	m.Run()
-}
 
 // harness is an example on a fleet, with clients that write to it.
 type harness struct {
@@ -35,36 +29,10 @@ type harness struct {
 	writer *ensemble.Writer
 }
 
-// newHarness starts a fleet, whose logs are kept if the test fails.
 func newHarness(t *testing.T, system ensemble.System, options fleet.Options) *harness {
-	var err error
-	options.Dir, err = os.MkdirTemp("", "ensemble-")
-	must(t, err)
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("the fleet's logs are in %s/logs", options.Dir)
-		} else {
-			must(t, os.RemoveAll(options.Dir))
-		}
-	})
-	f, err := fleet.Start(t.Context(), options)
-	must(t, err)
-	t.Cleanup(func() { must(t, f.Close()) })
-	e, err := ensemble.New(t.Context(), f, system)
-	must(t, err)
+	e, err := ensemble.New(t.Context(), fleettest.Start(t, options), system)
+	must.Succeed(t, err)
 	return &harness{Ensemble: e}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, check func(context.Context) error) {
-	t.Helper()
-	must(t, fleet.Eventually(t.Context(), patience, check))
 }
 
 // event is one chapter of a story. The next ones build on it, so a failure ends the test.
@@ -86,7 +54,7 @@ func (h *harness) event(t *testing.T, name string, run func(*testing.T)) {
 func (h *harness) awaitWrites(t *testing.T) {
 	t.Helper()
 	before := len(h.writer.Writes())
-	eventually(t, func(context.Context) error {
+	must.Eventually(t, patience, func(context.Context) error {
 		if len(h.writer.Writes()) < before+5 {
 			return errors.New("no writes are acknowledged")
 		}
@@ -98,7 +66,7 @@ func (h *harness) awaitWrites(t *testing.T) {
 func (h *harness) missing(t *testing.T, members []v1alpha1.Member) (all []ensemble.Write) {
 	t.Helper()
 	for _, member := range members {
-		eventually(t, func(ctx context.Context) error {
+		must.Eventually(t, patience, func(ctx context.Context) error {
 			missing, err := h.writer.Missing(ctx, member.Address)
 			all = append(all, missing...)
 			return err
@@ -115,14 +83,14 @@ func (h *harness) nothingLost(t *testing.T, members []v1alpha1.Member) {
 }
 
 func (h *harness) log(member v1alpha1.Member, container string) string {
-	text, _ := os.ReadFile(h.Runner.Member(member.Cluster).LogPath(ensemble.Namespace, member.Name, container))
+	text, _ := os.ReadFile(h.Runner.Machines(member.Cluster).LogPath(ensemble.Namespace, member.Name, container))
 	return string(text)
 }
 
 // awaitLog waits until a container of any of the members has logged the text.
 func (h *harness) awaitLog(t *testing.T, container, text string, members ...v1alpha1.Member) {
 	t.Helper()
-	eventually(t, func(context.Context) error {
+	must.Eventually(t, patience, func(context.Context) error {
 		if !slices.ContainsFunc(members, func(m v1alpha1.Member) bool { return strings.Contains(h.log(m, container), text) }) {
 			return fmt.Errorf("no %s container has logged %q", container, text)
 		}
@@ -133,13 +101,13 @@ func (h *harness) awaitLog(t *testing.T, container, text string, members ...v1al
 // agent runs the agent's command line in a member's sidecar, as `kubectl exec` would.
 func (h *harness) agent(ctx context.Context, member v1alpha1.Member, args ...string) (string, error) {
 	command := append([]string{"/quorum-agent"}, args...)
-	return h.Runner.Member(member.Cluster).Exec(ctx, ensemble.Namespace, member.Name, ensemble.Sidecar, command...)
+	return h.Runner.Machines(member.Cluster).Exec(ctx, ensemble.Namespace, member.Name, ensemble.Sidecar, command...)
 }
 
 func (h *harness) killSidecar(t *testing.T, member v1alpha1.Member) {
 	t.Helper()
-	eventually(t, func(context.Context) error {
-		sidecar, err := h.Runner.Member(member.Cluster).Container(ensemble.Namespace, member.Name, ensemble.Sidecar)
+	must.Eventually(t, patience, func(context.Context) error {
+		sidecar, err := h.Runner.Machines(member.Cluster).Container(ensemble.Namespace, member.Name, ensemble.Sidecar)
 		if err == nil {
 			sidecar.Kill()
 		}
@@ -149,7 +117,7 @@ func (h *harness) killSidecar(t *testing.T, member v1alpha1.Member) {
 
 func (h *harness) leader(t *testing.T, members []v1alpha1.Member) (leader v1alpha1.Member) {
 	t.Helper()
-	eventually(t, func(ctx context.Context) (err error) {
+	must.Eventually(t, patience, func(ctx context.Context) (err error) {
 		leader, err = h.Leader(ctx, members)
 		return err
 	})
@@ -157,12 +125,12 @@ func (h *harness) leader(t *testing.T, members []v1alpha1.Member) (leader v1alph
 }
 
 func (h *harness) volume(member v1alpha1.Member) string {
-	return h.Runner.Member(member.Cluster).ClaimDir(ensemble.Namespace, "data-"+member.Name)
+	return h.Runner.Machines(member.Cluster).ClaimDir(ensemble.Namespace, "data-"+member.Name)
 }
 
 func (h *harness) wipe(t *testing.T, member v1alpha1.Member) {
 	t.Helper()
-	must(t, h.Runner.Member(member.Cluster).WipeClaim(ensemble.Namespace, "data-"+member.Name))
+	must.Succeed(t, h.Runner.Machines(member.Cluster).WipeClaim(ensemble.Namespace, "data-"+member.Name))
 }
 
 func (h *harness) quorumObject() client.ObjectKey {

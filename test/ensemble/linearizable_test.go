@@ -11,7 +11,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 var register = porcupine.Model{
@@ -42,7 +43,9 @@ func linearizable(calls []ensemble.Call) error {
 				continue
 			}
 		}
-		histories[call.Key] = append(histories[call.Key], porcupine.Operation{Input: call, Call: int64(call.Start.Sub(calls[0].Start)), Return: end})
+		histories[call.Key] = append(histories[call.Key], porcupine.Operation{
+			Input: call, Call: int64(call.Start.Sub(calls[0].Start)), Return: end,
+		})
 	}
 	for _, key := range slices.Sorted(maps.Keys(histories)) {
 		if result := porcupine.CheckOperationsTimeout(register, histories[key], patience); result != porcupine.Ok {
@@ -56,7 +59,7 @@ func TestEtcdHistoryCheckFindsAStaleRead(t *testing.T) {
 	call := func(second int64, write bool, value string) ensemble.Call {
 		return ensemble.Call{Key: "k", Write: write, Value: value, Start: time.Unix(second, 0), End: time.Unix(second, 1)}
 	}
-	must(t, linearizable([]ensemble.Call{call(1, true, "a"), call(2, true, "b"), call(3, false, "b")}))
+	must.Succeed(t, linearizable([]ensemble.Call{call(1, true, "a"), call(2, true, "b"), call(3, false, "b")}))
 	if linearizable([]ensemble.Call{call(1, true, "a"), call(2, true, "b"), call(3, false, "a")}) == nil {
 		t.Error("a stale read passed")
 	}

@@ -8,7 +8,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestEtcdWithoutTLS(t *testing.T)      { testWithoutTLS(t, ensemble.Etcd) }
@@ -34,21 +35,23 @@ func TestEtcdWithAuthentication(t *testing.T) {
 	h.runPods(t, 3)
 	h.awaitWholeReport(t)
 
-	admin, err := clientv3.New(clientv3.Config{Endpoints: []string{"https://" + h.members()[0].Address + ":2379"}, TLS: h.TLS, Logger: zap.NewNop()})
-	must(t, err)
+	admin, err := clientv3.New(clientv3.Config{
+		Endpoints: []string{"https://" + h.members()[0].Address + ":2379"}, TLS: h.TLS, Logger: zap.NewNop(),
+	})
+	must.Succeed(t, err)
 	defer func() { _ = admin.Close() }()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	makeRoot := func(user string) {
 		_, err := admin.UserAddWithOptions(ctx, user, "", &clientv3.UserAddOptions{NoPassword: true})
-		must(t, err)
+		must.Succeed(t, err)
 		_, err = admin.UserGrantRole(ctx, user, "root")
-		must(t, err)
+		must.Succeed(t, err)
 	}
 	makeRoot("root")
 	makeRoot("client")
 	_, err = admin.AuthEnable(ctx)
-	must(t, err)
+	must.Succeed(t, err)
 
 	h.grow(t)
 	h.awaitRefusal(t, "etcd refused to add etcd-3 (member 4): etcdserver: user name not found")

@@ -9,8 +9,9 @@ import (
 	"testing"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestEtcd(t *testing.T)      { testStory(t, ensemble.Etcd) }
@@ -26,16 +27,20 @@ type story struct {
 	placement *v1alpha1.Placement
 }
 
-func newStory(t *testing.T, system ensemble.System) *story {
+func fourRegions() fleet.Options {
 	options := fleet.Options{NoDefaultScheduler: true}
 	for _, name := range []string{"east", "north", "south", "west"} {
-		options.Members = append(options.Members, fleet.MemberSpec{Name: name, Region: name, Nodes: fleet.Nodes(4, "amd64")})
+		options.Clusters = append(options.Clusters, fleet.ClusterSpec{Name: name, Region: name, Nodes: fleet.Nodes(4, "amd64")})
 	}
-	s := &story{harness: newHarness(t, system, options)}
+	return options
+}
+
+func newStory(t *testing.T, system ensemble.System) *story {
+	s := &story{harness: newHarness(t, system, fourRegions())}
 	var err error
 	s.scheduler, err = s.Fleet.StartScheduler(t.Context(), "quorum-scheduler")
-	must(t, err)
-	must(t, s.Deploy(t.Context(), quickSettings))
+	must.Succeed(t, err)
+	must.Succeed(t, s.Deploy(t.Context(), quickSettings))
 	s.writer = s.Write(t.Context(), s.Placement)
 	t.Cleanup(s.writer.Stop)
 	return s
@@ -47,14 +52,12 @@ func testStory(t *testing.T, system ensemble.System) {
 
 	s.event(t, "bootstrap", func(t *testing.T) { s.settle(t, "2/2/1") })
 
-	s.event(t, "a re-created workload stops until its data is adopted", s.recreate)
-
 	for _, size := range []struct {
 		replicas int
 		shape    string
 	}{{7, "2/2/2/1"}, {3, "1/1/1"}, {5, "2/2/1"}} {
 		s.event(t, fmt.Sprint("scale to ", size.replicas), func(t *testing.T) {
-			must(t, s.Scale(t.Context(), size.replicas))
+			must.Succeed(t, s.Scale(t.Context(), size.replicas))
 			s.settle(t, size.shape)
 		})
 	}
@@ -63,7 +66,7 @@ func testStory(t *testing.T, system ensemble.System) {
 
 	s.event(t, "the leader's cluster is drained", func(t *testing.T) {
 		drained := s.leader(t, s.placement.Members).Cluster
-		must(t, s.Exclude(t.Context(), drained))
+		must.Succeed(t, s.Exclude(t.Context(), drained))
 		s.settle(t, "2/2/1", drained)
 	})
 
@@ -86,8 +89,9 @@ func testStory(t *testing.T, system ensemble.System) {
 
 	s.event(t, "the scheduler and the acting agent are killed in mid-step", s.killedInMidStep)
 	s.event(t, "the agents idle in little memory", s.idleMemory)
+	s.event(t, "a re-created workload goes back to its last members, and stops until their data is adopted", s.recreate)
 	if system.Linearizable {
-		s.event(t, "the history is linearizable", func(t *testing.T) { must(t, linearizable(s.writer.Calls())) })
+		s.event(t, "the history is linearizable", func(t *testing.T) { must.Succeed(t, linearizable(s.writer.Calls())) })
 	}
 	s.event(t, "a lost majority is recovered as documented", s.recoverMajority)
 }
@@ -104,7 +108,7 @@ func (s *story) awaitShape(t *testing.T, shape string, without ...string) {
 	t.Helper()
 	for steps, epoch := 0, int64(-1); ; steps++ {
 		var amiss error
-		eventually(t, func(ctx context.Context) error {
+		must.Eventually(t, patience, func(ctx context.Context) error {
 			if amiss = s.hasShape(ctx, shape, without); amiss != nil && s.placement != nil && s.placement.Epoch != epoch {
 				epoch = s.placement.Epoch
 				return nil

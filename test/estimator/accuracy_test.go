@@ -5,8 +5,10 @@ import (
 	"testing"
 
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/accuracy"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/accuracy"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/fleettest"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 var (
@@ -16,17 +18,17 @@ var (
 )
 
 func TestAgainstKubeScheduler(t *testing.T) {
-	f := start(t, fleet.Options{MembersOnly: true, Members: []fleet.MemberSpec{{Name: "member"}}})
+	f := fleettest.Start(t, fleet.Options{NoKarmada: true, Clusters: []fleet.ClusterSpec{{Name: "only"}}})
 	estimators, err := f.StartEstimators(t.Context())
-	must(t, err)
+	must.Succeed(t, err)
 	runner := accuracy.Runner{
-		Member:    f.Members[0],
+		Cluster:   f.Clusters[0],
 		Client:    newClient(t, f, estimators.ClientFlags...),
-		Addresses: []string{estimators.ByMember["member"].Address},
+		Addresses: []string{estimators.ByCluster["only"].Address},
 	}
 	if *peer {
-		karmada, err := f.Members[0].StartKarmadaEstimator(t.Context(), "--feature-gates=ResourceQuotaEstimate=true")
-		must(t, err)
+		karmada, err := f.Clusters[0].StartKarmadaEstimator(t.Context(), "--feature-gates=ResourceQuotaEstimate=true")
+		must.Succeed(t, err)
 		runner.Addresses = append(runner.Addresses, karmada.Address)
 	}
 
@@ -35,7 +37,7 @@ func TestAgainstKubeScheduler(t *testing.T) {
 	for i := range uint64(*cases) {
 		c := accuracy.Generate(*firstSeed + i)
 		outcome, err := runner.Run(t.Context(), c)
-		must(t, err)
+		must.Succeed(t, err)
 		outcomes = append(outcomes, outcome)
 		if estimate := outcome.Estimates[client.SourceQuorum]; estimate != outcome.Bound {
 			t.Logf("seed %d %q: estimated %d, kube-scheduler bound %d", outcome.Seed, outcome.Rules, estimate, outcome.Bound)

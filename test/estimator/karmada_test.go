@@ -20,24 +20,26 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/fleettest"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestWithKarmada(t *testing.T) {
-	f := start(t, fleet.Options{NoDefaultScheduler: true, Members: []fleet.MemberSpec{
+	f := fleettest.Start(t, fleet.Options{NoDefaultScheduler: true, Clusters: []fleet.ClusterSpec{
 		{Name: "arm", Nodes: fleet.Nodes(1, "arm64")},
 		{Name: "x86", Nodes: fleet.Nodes(3, "amd64")},
 	}})
 	estimators, err := f.StartEstimators(t.Context(), "--stale-after=5s")
-	must(t, err)
-	arm := estimators.ByMember["arm"]
+	must.Succeed(t, err)
+	arm := estimators.ByCluster["arm"]
 	var list clusterv1alpha1.ClusterList
-	must(t, f.Hub.Client.List(t.Context(), &list))
+	must.Succeed(t, f.Hub.Client.List(t.Context(), &list))
 	clusters := []*clusterv1alpha1.Cluster{&list.Items[0], &list.Items[1]}
 	ours := newClient(t, f, estimators.ClientFlags...)
 	expect := func(t *testing.T, c client.Estimator, cluster *clusterv1alpha1.Cluster, q client.Query, want client.Answer) {
 		t.Helper()
-		eventually(t, func(ctx context.Context) error {
+		must.Eventually(t, patience, func(ctx context.Context) error {
 			got := c.Estimate(ctx, []*clusterv1alpha1.Cluster{cluster}, q)[cluster.Name]
 			got.Refusals = nil
 			if !reflect.DeepEqual(got, want) {
@@ -47,20 +49,23 @@ func TestWithKarmada(t *testing.T) {
 		})
 	}
 	answer := func(architecture string, fits int32) client.Answer {
-		return client.Answer{Source: client.SourceQuorum, Fits: fits, Architectures: []string{architecture}, FitsByArchitecture: map[string]int32{architecture: fits}}
+		return client.Answer{
+			Source: client.SourceQuorum, Fits: fits, Architectures: []string{architecture},
+			FitsByArchitecture: map[string]int32{architecture: fits},
+		}
 	}
 
 	t.Run("Karmada's scheduler uses our estimator", func(t *testing.T) {
 		path, err := fleet.Program(t.Context(), "karmada-scheduler")
-		must(t, err)
+		must.Succeed(t, err)
 		_, err = f.Run("karmada-scheduler", path, append([]string{
 			"--kubeconfig=" + f.Hub.Kubeconfig, "--leader-elect=false", "--metrics-bind-address=0", "--health-probe-bind-address=0",
 			"--enable-scheduler-estimator", "--scheduler-estimator-timeout=1m",
 		}, estimators.ClientFlags...)...)
-		must(t, err)
+		must.Succeed(t, err)
 		// Without an estimator it ignores the selector, and sends most replicas to the larger cluster.
-		must(t, f.Hub.ApplyPath(t.Context(), "testdata/arm-only.yaml"))
-		eventually(t, func(ctx context.Context) error {
+		must.Succeed(t, f.Hub.ApplyPath(t.Context(), "testdata/arm-only.yaml"))
+		must.Eventually(t, patience, func(ctx context.Context) error {
 			var binding workv1alpha2.ResourceBinding
 			if err := f.Hub.Client.Get(ctx, types.NamespacedName{Namespace: "default", Name: "web-deployment"}, &binding); err != nil {
 				return err
@@ -74,13 +79,15 @@ func TestWithKarmada(t *testing.T) {
 			}
 			return nil
 		})
-		eventually(t, serves(arm.MetricsURL+"/metrics", `quorum_estimator_requests_total{code="OK",method="MaxAvailableReplicas"}`))
+		must.Eventually(t, patience,
+			serves(arm.MetricsURL+"/metrics", `quorum_estimator_requests_total{code="OK",method="MaxAvailableReplicas"}`))
 
 		var web appsv1.Deployment
-		must(t, f.Hub.Client.Get(t.Context(), types.NamespacedName{Namespace: "default", Name: "web"}, &web))
+		must.Succeed(t, f.Hub.Client.Get(t.Context(), types.NamespacedName{Namespace: "default", Name: "web"}, &web))
 		want := answer("arm64", 4)
 		want.Scheduled = 4
-		expect(t, ours, clusters[0], client.Query{Namespace: "default", Template: &web.Spec.Template, Owner: client.Owner{Kind: "Deployment", Name: "web"}}, want)
+		owner := client.Owner{Kind: "Deployment", Name: "web"}
+		expect(t, ours, clusters[0], client.Query{Namespace: "default", Template: &web.Spec.Template, Owner: owner}, want)
 	})
 
 	member := pod(t, `
@@ -97,13 +104,14 @@ spec:
 	})
 
 	t.Run("our client uses Karmada's estimator", func(t *testing.T) {
-		karmada, err := f.Member("x86").StartKarmadaEstimator(t.Context())
-		must(t, err)
+		karmada, err := f.Cluster("x86").StartKarmadaEstimator(t.Context())
+		must.Succeed(t, err)
 		defer karmada.Kill()
 		x86 := clusters[1].DeepCopy()
 		x86.Annotations[v1alpha1.AnnotationEstimator] = karmada.Address
 		expect(t, ours, x86, member, client.Answer{Source: client.SourceKarmada, Fits: 24, NotModelled: []string{"pod anti-affinity"}})
-		pinned := pod(t, `{spec: {nodeName: x86-node-2, tolerations: [{operator: Exists}], containers: [{resources: {limits: {cpu: "3"}}}]}}`)
+		pinned := pod(t,
+			`{spec: {nodeName: x86-node-2, tolerations: [{operator: Exists}], containers: [{resources: {limits: {cpu: "3"}}}]}}`)
 		expect(t, ours, x86, pinned, client.Answer{Source: client.SourceKarmada, Fits: 2})
 	})
 
@@ -111,36 +119,39 @@ spec:
 		attached := pod(t, `{metadata: {annotations: {k8s.v1.cni.cncf.io/networks: storage}}, spec: {containers: [{}]}}`)
 		attached.Limit = 5
 		want := answer("amd64", 5)
-		want.Missing = []client.Reference{{APIVersion: "k8s.cni.cncf.io/v1", Kind: "NetworkAttachmentDefinition", Namespace: "default", Name: "storage"}}
+		want.Missing = []client.Reference{
+			{APIVersion: "k8s.cni.cncf.io/v1", Kind: "NetworkAttachmentDefinition", Namespace: "default", Name: "storage"},
+		}
 		expect(t, ours, clusters[1], attached, want)
-		eventually(t, func(ctx context.Context) error { return f.Member("x86").ApplyPath(ctx, "testdata/network.yaml") })
+		must.Eventually(t, patience, func(ctx context.Context) error { return f.Cluster("x86").ApplyPath(ctx, "testdata/network.yaml") })
 		expect(t, ours, clusters[1], attached, answer("amd64", 5))
 	})
 
 	t.Run("an estimator that has lost its cluster says so", func(t *testing.T) {
-		f.Member("arm").Stop()
-		eventually(t, serves(arm.ProbeURL+"/readyz", "is stale"))
-		eventually(t, serves(arm.ProbeURL+"/livez", "ok"))
-		if got := ours.Estimate(t.Context(), clusters, member)["arm"]; got.Err == nil || !reflect.DeepEqual(got.Architectures, []string{"arm64"}) {
+		f.Cluster("arm").Stop()
+		must.Eventually(t, patience, serves(arm.ProbeURL+"/readyz", "is stale"))
+		must.Eventually(t, patience, serves(arm.ProbeURL+"/livez", "ok"))
+		got := ours.Estimate(t.Context(), clusters, member)["arm"]
+		if got.Err == nil || !reflect.DeepEqual(got.Architectures, []string{"arm64"}) {
 			t.Errorf("got %+v, want an error and the last architectures", got)
 		}
-		must(t, arm.Stop())
+		must.Succeed(t, arm.Stop())
 	})
 
 	t.Run("a killed estimator is used again once it is back", func(t *testing.T) {
-		x86 := estimators.ByMember["x86"]
+		x86 := estimators.ByCluster["x86"]
 		x86.Kill()
 		if got := ours.Estimate(t.Context(), clusters, member)["x86"]; got.Err == nil {
 			t.Errorf("a dead estimator answered %+v", got)
 		}
-		must(t, x86.Restart())
+		must.Succeed(t, x86.Restart())
 		expect(t, ours, clusters[1], member, answer("amd64", 3))
 	})
 }
 
 func pod(t *testing.T, template string) client.Query {
 	q := client.Query{Namespace: "default", Template: &corev1.PodTemplateSpec{}}
-	must(t, yaml.UnmarshalStrict([]byte(template), q.Template))
+	must.Succeed(t, yaml.UnmarshalStrict([]byte(template), q.Template))
 	return q
 }
 

@@ -2,7 +2,6 @@
 package estimator
 
 import (
-	"context"
 	"testing"
 	"time"
 
@@ -10,42 +9,25 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, check func(context.Context) error) {
-	t.Helper()
-	must(t, fleet.Eventually(t.Context(), 2*time.Minute, check))
-}
-
-func start(t *testing.T, options fleet.Options) *fleet.Fleet {
-	t.Helper()
-	options.Progress = t.Output()
-	f, err := fleet.Start(t.Context(), options)
-	must(t, err)
-	t.Cleanup(func() { must(t, f.Close()) })
-	return f
-}
+// patience only bounds a failing test.
+const patience = 2 * time.Minute
 
 func newClient(t *testing.T, f *fleet.Fleet, flags ...string) *client.Client {
 	t.Helper()
 	var options client.Options
 	set := pflag.NewFlagSet("scheduler", pflag.ContinueOnError)
 	options.AddFlags(set)
-	must(t, set.Parse(flags))
+	must.Succeed(t, set.Parse(flags))
 	var hub kubernetes.Interface
 	if f.Hub != nil {
 		hub = f.Hub.Clientset
 	}
 	c, err := client.New(options, hub, nil)
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(c.Close)
 	return c
 }

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 )
 
 func withEtcd(ctx context.Context, member v1alpha1.Member, use func(context.Context, *clientv3.Client) error) error {
@@ -67,7 +67,7 @@ func agreement(ctx context.Context, p placed) error {
 	for _, cluster := range p.Clusters {
 		local, report := etcdCluster(), object(v1alpha1.APIVersion, "MembershipReport", inDefault("kv-quorum"))
 		for _, object := range []client.Object{local, report} {
-			if err := world.Member(cluster.Name).Client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+			if err := world.Cluster(cluster.Name).Client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 				return err
 			}
 		}
@@ -91,34 +91,35 @@ func field(object *unstructured.Unstructured, path ...string) any {
 func isBack(ctx context.Context, name string) error {
 	var cluster clusterv1alpha1.Cluster
 	err := world.Hub.Client.Get(ctx, client.ObjectKey{Name: name}, &cluster)
-	if err == nil && (!meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady) || len(cluster.Spec.Taints) > 0) {
+	ready := meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady)
+	if err == nil && (!ready || len(cluster.Spec.Taints) > 0) {
 		err = fmt.Errorf("cluster %s is not ready", name)
 	}
 	return err
 }
 
-func isGone(ctx context.Context, member *fleet.Member, object *unstructured.Unstructured) error {
-	err := member.Client.Get(ctx, client.ObjectKeyFromObject(object), object)
+func isGone(ctx context.Context, cluster *fleet.Cluster, object *unstructured.Unstructured) error {
+	err := cluster.Client.Get(ctx, client.ObjectKeyFromObject(object), object)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
-	return errors.Join(err, fmt.Errorf("%s %s is in cluster %s", object.GetKind(), object.GetName(), member.Name))
+	return errors.Join(err, fmt.Errorf("%s %s is in cluster %s", object.GetKind(), object.GetName(), cluster.Name))
 }
 
-func nothingIn(ctx context.Context, member *fleet.Member) error {
+func nothingIn(ctx context.Context, cluster *fleet.Cluster) error {
 	return errors.Join(
-		noPodIn(ctx, member),
-		isGone(ctx, member, etcdCluster()),
-		isGone(ctx, member, object("v1", "ConfigMap", inDefault("kv-quorum"))),
-		isGone(ctx, member, object(v1alpha1.APIVersion, "MembershipReport", inDefault("kv-quorum"))),
+		noPodIn(ctx, cluster),
+		isGone(ctx, cluster, etcdCluster()),
+		isGone(ctx, cluster, object("v1", "ConfigMap", inDefault("kv-quorum"))),
+		isGone(ctx, cluster, object(v1alpha1.APIVersion, "MembershipReport", inDefault("kv-quorum"))),
 	)
 }
 
-func noPodIn(ctx context.Context, member *fleet.Member) error {
+func noPodIn(ctx context.Context, cluster *fleet.Cluster) error {
 	var pods corev1.PodList
-	left := []error{member.Client.List(ctx, &pods, ofExample)}
+	left := []error{cluster.Client.List(ctx, &pods, ofExample)}
 	for _, pod := range pods.Items {
-		left = append(left, fmt.Errorf("pod %s is in cluster %s", pod.Name, member.Name))
+		left = append(left, fmt.Errorf("pod %s is in cluster %s", pod.Name, cluster.Name))
 	}
 	return errors.Join(left...)
 }

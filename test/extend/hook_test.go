@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // A Registry is cluster-scoped, has no operator, and tells nothing but readyReplicas.
@@ -67,7 +68,8 @@ func TestCustomResourceNeedsReviseReplica(t *testing.T) {
 	apply(t, "{apiVersion: example.com/v1, kind: Registry, metadata: {name: names}, spec: {replicas: 3}}")
 
 	held := await(t, binding, "the hold", func(p placed) bool { return p.Phase == v1alpha1.PhaseHeld })
-	if held.Reason != v1alpha1.ReasonUnsupportedKind || !strings.Contains(held.Message, "no ReviseReplica hook for Registry") || held.dispatched != "" {
+	namesHook := strings.Contains(held.Message, "no ReviseReplica hook for Registry")
+	if held.Reason != v1alpha1.ReasonUnsupportedKind || !namesHook || held.dispatched != "" {
 		t.Fatalf("it is held at %q for %s: %s", held.dispatched, held.Reason, held.Message)
 	}
 
@@ -80,25 +82,26 @@ func TestCustomResourceNeedsReviseReplica(t *testing.T) {
 		"11 names-0 names-0.b.names.kube-system.svc.clusterset.local Active\n" +
 		"21 names-0 names-0.c.names.kube-system.svc.clusterset.local Active\n"
 	delivered := client.ObjectKey{Namespace: "kube-system", Name: "names-quorum"}
-	for _, member := range world.Members {
+	for _, cluster := range world.Clusters {
 		// The ConfigMap was applied before the resource was dispatched.
 		var configMap corev1.ConfigMap
-		must(t, member.Client.Get(ctx, delivered, &configMap))
+		must.Succeed(t, cluster.Client.Get(ctx, delivered, &configMap))
 		if got := configMap.Data[v1alpha1.KeyPeers]; got != peers {
-			t.Errorf("the peers in %s are\n%s", member.Name, got)
+			t.Errorf("the peers in %s are\n%s", cluster.Name, got)
 		}
-		eventually(t, "the resource in "+member.Name, func(ctx context.Context) error {
+		must.Await(t, patience, "the resource in "+cluster.Name, func(ctx context.Context) error {
 			// Another type under a name that the scheduler knows must not hide the count.
-			return member.Client.Status().Patch(ctx, registry(), client.RawPatch(types.MergePatchType, []byte(`{"status":{"readyReplicas":1,"replicas":["names-0"]}}`)))
+			status := []byte(`{"status":{"readyReplicas":1,"replicas":["names-0"]}}`)
+			return cluster.Client.Status().Patch(ctx, registry(), client.RawPatch(types.MergePatchType, status))
 		})
 	}
 	awaitStable(t, binding, "a1 b1 c1")
 
-	must(t, world.Hub.Client.Delete(ctx, registry()))
-	eventually(t, "nothing of ours to be left", func(ctx context.Context) error {
+	must.Succeed(t, world.Hub.Client.Delete(ctx, registry()))
+	must.Await(t, patience, "nothing of ours to be left", func(ctx context.Context) error {
 		left := []error{noWorkFor(ctx, name.Name)}
-		for _, member := range world.Members {
-			left = append(left, isGone(ctx, member, object("v1", "ConfigMap", delivered)))
+		for _, cluster := range world.Clusters {
+			left = append(left, isGone(ctx, cluster, object("v1", "ConfigMap", delivered)))
 		}
 		return errors.Join(left...)
 	})

@@ -4,7 +4,6 @@ package extend
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -16,7 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/fleettest"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // patience only bounds a failing test.
@@ -29,55 +30,31 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	code, err := run(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
+	cluster := func(name, region, price string) fleet.ClusterSpec {
+		return fleet.ClusterSpec{
+			Name: name, Region: region, Labels: map[string]string{"example.com/price": price}, Nodes: fleet.Nodes(1, "amd64"),
+		}
 	}
-	os.Exit(code)
+	fleettest.Main(m, fleet.Options{
+		NoDefaultScheduler: true,
+		Clusters:           []fleet.ClusterSpec{cluster("a", "east", "90"), cluster("b", "west", "40"), cluster("c", "north", "10")},
+	}, prepare)
 }
 
-func run(m *testing.M) (code int, err error) {
-	ctx := context.Background()
-	member := func(name, region, price string) fleet.MemberSpec {
-		return fleet.MemberSpec{Name: name, Region: region, Labels: map[string]string{"example.com/price": price}, Nodes: fleet.Nodes(1, "amd64")}
-	}
-	world, err = fleet.Start(ctx, fleet.Options{
-		Dir: os.Getenv("FLEET_DIR"), NoDefaultScheduler: true,
-		Members: []fleet.MemberSpec{member("a", "east", "90"), member("b", "west", "40"), member("c", "north", "10")},
-	})
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = world.Close() }()
-	if _, err = world.StartScheduler(ctx, "quorum-scheduler"); err != nil {
-		return 0, err
-	}
-	return m.Run(), nil
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, check func(context.Context) error) {
-	t.Helper()
-	if err := fleet.Eventually(t.Context(), patience, check); err != nil {
-		t.Fatalf("waiting for %s: %v", what, err)
-	}
+func prepare(ctx context.Context, f *fleet.Fleet) error {
+	world = f
+	_, err := world.StartScheduler(ctx, "quorum-scheduler")
+	return err
 }
 
 func apply(t *testing.T, manifests string) {
 	t.Helper()
-	must(t, world.Hub.Apply(t.Context(), []byte(manifests)))
+	must.Succeed(t, world.Hub.Apply(t.Context(), []byte(manifests)))
 }
 
 func patch(t *testing.T, object client.Object, merge string) {
 	t.Helper()
-	must(t, world.Hub.Client.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(merge))))
+	must.Succeed(t, world.Hub.Client.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(merge))))
 }
 
 func inDefault(name string) client.ObjectKey {
@@ -93,7 +70,7 @@ type placed struct {
 // await returns the first state of a binding that is wanted.
 func await(t *testing.T, binding client.ObjectKey, what string, wanted func(placed) bool) (p placed) {
 	t.Helper()
-	eventually(t, what, func(ctx context.Context) (err error) {
+	must.Await(t, patience, what, func(ctx context.Context) (err error) {
 		stored := &workv1alpha2.ResourceBinding{}
 		var object client.Object = stored
 		if binding.Namespace == "" {

@@ -18,8 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/podrunner"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/podrunner"
 )
 
 const example = "../../deploy/examples/operator"
@@ -42,11 +43,11 @@ func etcdCluster() *unstructured.Unstructured {
 func deployExample(t *testing.T) *podrunner.Runner {
 	ctx := t.Context()
 	operator, err := fleet.Command(ctx, "./examples/operator")
-	must(t, err)
+	must.Succeed(t, err)
 	etcd, err := fleet.Program(ctx, "etcd")
-	must(t, err)
+	must.Succeed(t, err)
 	subnet, err := podrunner.NewSubnet()
-	must(t, err)
+	must.Succeed(t, err)
 	runner, err := podrunner.Start(ctx, world, podrunner.Options{
 		Images: map[string]podrunner.Image{
 			"etcd-operator":                {Files: map[string]string{"/operator": operator}},
@@ -60,17 +61,17 @@ func deployExample(t *testing.T) *podrunner.Runner {
 			return string(subnet) + "." + pod[strings.LastIndexByte(pod, '-')+1:]
 		},
 	})
-	must(t, err)
+	must.Succeed(t, err)
 
-	must(t, world.Hub.ApplyPath(ctx, filepath.Join(example, "crd.yaml"), filepath.Join(example, "operator.yaml")))
+	must.Succeed(t, world.Hub.ApplyPath(ctx, filepath.Join(example, "crd.yaml"), filepath.Join(example, "operator.yaml")))
 	awaitStable(t, inDefault("etcd-operator-deployment"), "a1 b1 c1")
 	policy, err := os.ReadFile(filepath.Join(example, "policy.yaml"))
-	must(t, err)
+	must.Succeed(t, err)
 	const anchor = "  annotations:\n"
 	added := fmt.Sprintf("%s    %s: %q\n    %s: never\n    %s: region\n",
 		anchor, v1alpha1.SettingAddress, subnet.AddressSetting(), v1alpha1.SettingRebalanceAfter, v1alpha1.SettingSurvive)
 	apply(t, strings.Replace(string(policy), anchor, added, 1))
-	must(t, world.Hub.ApplyPath(ctx, filepath.Join(example, "etcdcluster.yaml")))
+	must.Succeed(t, world.Hub.ApplyPath(ctx, filepath.Join(example, "etcdcluster.yaml")))
 	return runner
 }
 
@@ -81,7 +82,7 @@ func TestOperator(t *testing.T) {
 	settled := func(what string, wanted func(placed) bool) placed {
 		t.Helper()
 		p := await(t, inDefault("kv-etcdcluster"), what, func(p placed) bool { return p.Phase == v1alpha1.PhaseStable && wanted(p) })
-		eventually(t, "all to agree on "+what, func(ctx context.Context) error { return agreement(ctx, p) })
+		must.Await(t, patience, "all to agree on "+what, func(ctx context.Context) error { return agreement(ctx, p) })
 		return p
 	}
 
@@ -89,26 +90,30 @@ func TestOperator(t *testing.T) {
 	if !founded.Bootstrapped || founded.Gate != v1alpha1.GateReported {
 		t.Fatalf("the founded ensemble is %+v", founded.Placement)
 	}
-	eventually(t, "a write", func(ctx context.Context) error {
+	must.Await(t, patience, "a write", func(ctx context.Context) error {
 		return withEtcd(ctx, founded.Members[0], func(ctx context.Context, etcd *clientv3.Client) error {
 			_, err := etcd.Put(ctx, "written", "before any change")
 			return err
 		})
 	})
 
+	loseClaim(t, founded)
+	settled("the same members after a lost claim", func(p placed) bool { return slices.Equal(p.Members, founded.Members) })
+
 	func() {
 		wholeFleet.Lock()
 		defer wholeFleet.Unlock()
-		runner.Member("c").PowerOff()
-		world.Member("c").Stop()
+		runner.Machines("c").PowerOff()
+		world.Cluster("c").Stop()
 		defer func() {
-			runner.Member("c").PowerOn()
-			must(t, world.Member("c").Start(t.Context()))
-			eventually(t, "c to be back, without its lost member", func(ctx context.Context) error {
-				return errors.Join(isBack(ctx, "c"), nothingIn(ctx, world.Member("c")))
+			runner.Machines("c").PowerOn()
+			must.Succeed(t, world.Cluster("c").Start(t.Context()))
+			must.Await(t, patience, "c to be back, without its lost member", func(ctx context.Context) error {
+				return errors.Join(isBack(ctx, "c"), nothingIn(ctx, world.Cluster("c")))
 			})
 		}()
-		patch(t, policy, fmt.Sprintf(`{"metadata":{"annotations":{%q:"0s",%q:null}}}`, v1alpha1.SettingFailoverAfter, v1alpha1.SettingSurvive))
+		patch(t, policy, fmt.Sprintf(`{"metadata":{"annotations":{%q:"0s",%q:null}}}`,
+			v1alpha1.SettingFailoverAfter, v1alpha1.SettingSurvive))
 		settled("the failover", func(p placed) bool { return p.dispatched == "a2 b1" || p.dispatched == "a1 b2" })
 
 		patch(t, etcdCluster(), `{"spec":{"size":4}}`)
@@ -117,37 +122,29 @@ func TestOperator(t *testing.T) {
 
 	patch(t, policy, `{"spec":{"placement":{"clusterAffinity":{"clusterNames":["b","c"]},"spreadConstraints":[{"minGroups":2}]}}}`)
 	moved := settled("the move", func(p placed) bool { return p.dispatched == "b2 c2" })
-	eventually(t, "cluster a to be empty", func(ctx context.Context) error { return nothingIn(ctx, world.Member("a")) })
+	must.Await(t, patience, "cluster a to be empty", func(ctx context.Context) error { return nothingIn(ctx, world.Cluster("a")) })
 
 	patch(t, etcdCluster(), `{"spec":{"size":0}}`)
-	eventually(t, "the pause", func(ctx context.Context) error {
-		return errors.Join(noPodIn(ctx, world.Member("b")), noPodIn(ctx, world.Member("c")))
+	must.Await(t, patience, "the pause", func(ctx context.Context) error {
+		return errors.Join(noPodIn(ctx, world.Cluster("b")), noPodIn(ctx, world.Cluster("c")))
 	})
 	patch(t, etcdCluster(), `{"spec":{"size":4}}`)
 	settled("the same members to resume", func(p placed) bool { return p.dispatched == "b2 c2" && slices.Equal(p.Members, moved.Members) })
 	for _, member := range moved.MembersIn("c") {
-		eventually(t, "the write on a newcomer", func(ctx context.Context) error {
-			return withEtcd(ctx, member, func(ctx context.Context, etcd *clientv3.Client) error {
-				found, err := etcd.Get(ctx, "written", clientv3.WithSerializable())
-				if err == nil && found.Count != 1 {
-					err = errors.New("it is missing")
-				}
-				return err
-			})
-		})
+		awaitWrite(t, member)
 	}
 
-	must(t, world.Hub.Client.Delete(t.Context(), etcdCluster()))
-	eventually(t, "nothing of ours to be left", func(ctx context.Context) error {
+	must.Succeed(t, world.Hub.Client.Delete(t.Context(), etcdCluster()))
+	must.Await(t, patience, "nothing of ours to be left", func(ctx context.Context) error {
 		left := []error{noWorkFor(ctx, "kv")}
-		for _, member := range world.Members {
-			left = append(left, nothingIn(ctx, member))
+		for _, cluster := range world.Clusters {
+			left = append(left, nothingIn(ctx, cluster))
 		}
 		return errors.Join(left...)
 	})
 	for cluster, members := range map[string]int{"a": 2, "b": 2, "c": 3} {
 		var claims corev1.PersistentVolumeClaimList
-		must(t, world.Member(cluster).Client.List(t.Context(), &claims, ofExample))
+		must.Succeed(t, world.Cluster(cluster).Client.List(t.Context(), &claims, ofExample))
 		if len(claims.Items) != members {
 			t.Errorf("cluster %s has %d claims, and has had %d members", cluster, len(claims.Items), members)
 		}

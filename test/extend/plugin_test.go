@@ -10,7 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // The Deployment's name is its policy's too.
@@ -42,11 +43,11 @@ func TestPlugin(t *testing.T) {
 	wholeFleet.RLock()
 	defer wholeFleet.RUnlock()
 	program, err := fleet.Command(t.Context(), "./examples/plugin")
-	must(t, err)
+	must.Succeed(t, err)
 	start := func(name string, flags ...string) {
 		process, err := world.Run(name, program, append(flags, "--scheduler-name="+name, "--kubeconfig="+world.Hub.Kubeconfig,
 			"--leader-elect=false", "--metrics-bind-address=0", "--health-probe-bind-address=0")...)
-		must(t, err)
+		must.Succeed(t, err)
 		t.Cleanup(process.Kill)
 	}
 	start("priced")

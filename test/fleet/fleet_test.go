@@ -17,22 +17,28 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/fleettest"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
+// patience only bounds a failing test.
+const patience = 2 * time.Minute
+
 func TestFleet(t *testing.T) {
-	f, err := fleet.Start(t.Context(), fleet.Options{Progress: t.Output(), Members: []fleet.MemberSpec{
-		{Name: "east", Provider: "aws", Region: "us-east", Zones: []string{"a", "b"}, Labels: map[string]string{"tier": "gold"}, Nodes: fleet.Nodes(2, "amd64")},
+	f := fleettest.Start(t, fleet.Options{Clusters: []fleet.ClusterSpec{
+		{
+			Name: "east", Provider: "aws", Region: "us-east", Zones: []string{"a", "b"},
+			Labels: map[string]string{"tier": "gold"}, Nodes: fleet.Nodes(2, "amd64"),
+		},
 		{Name: "west", Nodes: []fleet.NodeSpec{{Arch: "amd64"}, {Name: "small", Arch: "arm64", CPU: "2"}}},
 	}})
-	must(t, err)
-	t.Cleanup(func() { must(t, f.Close()) })
-	east, west := f.Member("east"), f.Member("west")
+	east, west := f.Cluster("east"), f.Cluster("west")
 
-	t.Run("Karmada knows each member as described", func(t *testing.T) {
+	t.Run("Karmada knows each cluster as described", func(t *testing.T) {
 		describe := func(name string) string {
 			var c clusterv1alpha1.Cluster
-			must(t, f.Hub.Client.Get(t.Context(), client.ObjectKey{Name: name}, &c))
+			must.Succeed(t, f.Hub.Client.Get(t.Context(), client.ObjectKey{Name: name}, &c))
 			return fmt.Sprintf("%s/%s/%v/%s cpu=%s %s", c.Spec.Provider, c.Spec.Region, c.Spec.Zones, c.Labels["tier"],
 				c.Status.ResourceSummary.Allocatable.Cpu(), c.Status.KubernetesVersion[:3])
 		}
@@ -44,53 +50,53 @@ func TestFleet(t *testing.T) {
 	})
 
 	t.Run("the default scheduler propagates a Deployment", func(t *testing.T) {
-		must(t, f.Hub.ApplyPath(t.Context(), filepath.Join("testdata", "workloads")))
-		eventually(t, readyReplicas(f.Hub, 4))
-		eventually(t, readyReplicas(east.Cluster, 2))
-		eventually(t, readyReplicas(west.Cluster, 2))
+		must.Succeed(t, f.Hub.ApplyPath(t.Context(), filepath.Join("testdata", "workloads")))
+		must.Eventually(t, patience, readyReplicas(f.Hub, 4))
+		must.Eventually(t, patience, readyReplicas(east.ControlPlane, 2))
+		must.Eventually(t, patience, readyReplicas(west.ControlPlane, 2))
 	})
 
 	t.Run("a held pod starts on release, on its architecture and with its claim", func(t *testing.T) {
-		must(t, west.HoldPods("slow"))
+		must.Succeed(t, west.HoldPods("slow"))
 		for _, namespace := range []string{"slow", "quick"} {
-			must(t, west.CreateNamespace(t.Context(), namespace))
-			must(t, west.Apply(t.Context(), fmt.Appendf(nil, statefulSet, namespace)))
+			must.Succeed(t, west.CreateNamespace(t.Context(), namespace))
+			must.Succeed(t, west.Apply(t.Context(), fmt.Appendf(nil, statefulSet, namespace)))
 		}
-		must(t, west.Apply(t.Context(), fmt.Appendf(nil, markedPods, fleet.HoldLabel, fleet.NeverReadyTag)))
-		eventually(t, podIs(west, "quick", "db-0", "Running on small, ready"))
+		must.Succeed(t, west.Apply(t.Context(), fmt.Appendf(nil, markedPods, fleet.HoldLabel, fleet.NeverReadyTag)))
+		must.Eventually(t, patience, podIs(west, "quick", "db-0", "Running on small, ready"))
 		waiting := map[string]string{"db-0": "Pending on small", "labelled": "Pending on small", "tagged": "Pending on small"}
 		for name, state := range waiting {
-			eventually(t, podIs(west, "slow", name, state))
+			must.Eventually(t, patience, podIs(west, "slow", name, state))
 		}
 		time.Sleep(time.Second) // ample for kwok to start a pod wrongly
-		must(t, podIs(west, "slow", "db-0", "Pending on small")(t.Context()))
+		must.Succeed(t, podIs(west, "slow", "db-0", "Pending on small")(t.Context()))
 
-		must(t, west.ReleasePods("slow"))
-		eventually(t, podIs(west, "slow", "db-0", "Running on small, ready"))
-		must(t, podIs(west, "slow", "labelled", "Pending on small")(t.Context()))
-		must(t, podIs(west, "slow", "tagged", "Pending on small")(t.Context()))
+		must.Succeed(t, west.ReleasePods("slow"))
+		must.Eventually(t, patience, podIs(west, "slow", "db-0", "Running on small, ready"))
+		must.Succeed(t, podIs(west, "slow", "labelled", "Pending on small")(t.Context()))
+		must.Succeed(t, podIs(west, "slow", "tagged", "Pending on small")(t.Context()))
 
-		must(t, west.SetPodReady(t.Context(), "slow", "db-0", false))
-		must(t, podIs(west, "slow", "db-0", "Running on small")(t.Context()))
+		must.Succeed(t, west.SetPodReady(t.Context(), "slow", "db-0", false))
+		must.Succeed(t, podIs(west, "slow", "db-0", "Running on small")(t.Context()))
 
 		// The fleet notices a kwok that does nothing, and restarts it.
 		west.Component("kwok").Kill()
 		_, err := west.Kubectl(t.Context(), "delete", "pod", "tagged", "--namespace=slow", "--timeout=2m")
-		must(t, err)
+		must.Succeed(t, err)
 	})
 
 	t.Run("an account has only the rights that RBAC gives it", func(t *testing.T) {
-		must(t, east.Apply(t.Context(), []byte(podReader)))
+		must.Succeed(t, east.Apply(t.Context(), []byte(podReader)))
 		account, err := east.KubeconfigForServiceAccount(t.Context(), "default", "reader")
-		must(t, err)
+		must.Succeed(t, err)
 		user, err := east.KubeconfigForUser("someone", "readers")
-		must(t, err)
+		must.Succeed(t, err)
 		for _, kubeconfig := range []string{account, user} {
 			config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-			must(t, err)
+			must.Succeed(t, err)
 			reader, err := client.New(config, client.Options{})
-			must(t, err)
-			eventually(t, func(ctx context.Context) error {
+			must.Succeed(t, err)
+			must.Eventually(t, patience, func(ctx context.Context) error {
 				return reader.List(ctx, &corev1.PodList{}, client.InNamespace("default"))
 			})
 			if err := reader.List(t.Context(), &corev1.SecretList{}); !apierrors.IsForbidden(err) {
@@ -99,16 +105,16 @@ func TestFleet(t *testing.T) {
 		}
 	})
 
-	t.Run("a stopped member turns unready, and comes back with its data", func(t *testing.T) {
+	t.Run("a stopped cluster turns unready, and comes back with its data", func(t *testing.T) {
 		west.Stop()
-		if err := readyReplicas(west.Cluster, 2)(t.Context()); err == nil {
-			t.Fatal("the stopped member still answers")
+		if err := readyReplicas(west.ControlPlane, 2)(t.Context()); err == nil {
+			t.Fatal("the stopped cluster still answers")
 		}
-		eventually(t, clusterReady(f, "west", false))
-		must(t, clusterReady(f, "east", true)(t.Context()))
-		must(t, west.Start(t.Context()))
-		must(t, readyReplicas(west.Cluster, 2)(t.Context()))
-		eventually(t, clusterReady(f, "west", true))
+		must.Eventually(t, patience, clusterReady(f, "west", false))
+		must.Succeed(t, clusterReady(f, "east", true)(t.Context()))
+		must.Succeed(t, west.Start(t.Context()))
+		must.Succeed(t, readyReplicas(west.ControlPlane, 2)(t.Context()))
+		must.Eventually(t, patience, clusterReady(f, "west", true))
 	})
 
 	t.Run("a restarted hub goes on propagating", func(t *testing.T) {
@@ -116,10 +122,10 @@ func TestFleet(t *testing.T) {
 		if err := readyReplicas(f.Hub, 4)(t.Context()); err == nil {
 			t.Fatal("the stopped hub still answers")
 		}
-		must(t, f.Hub.Start(t.Context()))
+		must.Succeed(t, f.Hub.Start(t.Context()))
 		_, err := f.Hub.Kubectl(t.Context(), "scale", "deployment/web", "--replicas=6")
-		must(t, err)
-		eventually(t, readyReplicas(f.Hub, 6))
+		must.Succeed(t, err)
+		must.Eventually(t, patience, readyReplicas(f.Hub, 6))
 	})
 }
 
@@ -163,7 +169,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
 subjects: [{kind: ServiceAccount, name: reader, namespace: default}, {kind: Group, name: readers}]
 `
 
-func readyReplicas(cluster *fleet.Cluster, want int32) func(context.Context) error {
+func readyReplicas(cluster *fleet.ControlPlane, want int32) func(context.Context) error {
 	return func(ctx context.Context) error {
 		var web appsv1.Deployment
 		if err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "web"}, &web); err != nil {
@@ -176,10 +182,10 @@ func readyReplicas(cluster *fleet.Cluster, want int32) func(context.Context) err
 	}
 }
 
-func podIs(member *fleet.Member, namespace, name, want string) func(context.Context) error {
+func podIs(cluster *fleet.Cluster, namespace, name, want string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		var pod corev1.Pod
-		if err := member.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &pod); err != nil {
+		if err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &pod); err != nil {
 			return err
 		}
 		got := fmt.Sprintf("%s on %s", pod.Status.Phase, pod.Spec.NodeName)
@@ -210,14 +216,14 @@ func clusterReady(f *fleet.Fleet, name string, want bool) func(context.Context) 
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	for want, options := range map[string]fleet.Options{
-		`"East"`:          {Members: []fleet.MemberSpec{{Name: "East"}}},
-		`"a" is taken`:    {Members: []fleet.MemberSpec{{Name: "a"}, {Name: "a"}}},
-		`"logs" is taken`: {Members: []fleet.MemberSpec{{Name: "logs"}}},
+		`"East"`:          {Clusters: []fleet.ClusterSpec{{Name: "East"}}},
+		`"a" is taken`:    {Clusters: []fleet.ClusterSpec{{Name: "a"}, {Name: "a"}}},
+		`"logs" is taken`: {Clusters: []fleet.ClusterSpec{{Name: "logs"}}},
 		"is not empty":    {Dir: "testdata"},
 	} {
 		f, err := fleet.Start(t.Context(), options)
 		if err == nil {
-			must(t, f.Close())
+			must.Succeed(t, f.Close())
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %s", err, want)
@@ -228,21 +234,9 @@ func TestBadOptionsAreRefused(t *testing.T) {
 func TestFailedStartShowsTheLog(t *testing.T) {
 	f, err := fleet.Start(t.Context(), fleet.Options{Progress: t.Output(), WebhookFlags: []string{"--no-such-flag"}})
 	if err == nil {
-		must(t, f.Close())
+		must.Succeed(t, f.Close())
 	}
 	if want := "unknown flag: --no-such-flag"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want an error with %q", err, want)
 	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, check func(context.Context) error) {
-	t.Helper()
-	must(t, fleet.Eventually(t.Context(), 2*time.Minute, check))
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,13 +12,14 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/program"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/program"
 )
 
 func main() {
-	root := &cobra.Command{Use: "fleet", Short: "A Karmada control plane and its members, on loopback", SilenceUsage: true}
+	root := &cobra.Command{Use: "fleet", Short: "A Karmada control plane and its clusters, on loopback", SilenceUsage: true}
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.AddCommand(buildCommand(), upCommand())
 
@@ -48,32 +50,37 @@ func buildCommand() *cobra.Command {
 
 func upCommand() *cobra.Command {
 	var options fleet.Options
-	var members, nodes uint
+	var clusters, nodes uint
 	cmd := &cobra.Command{
 		Use:   "up",
 		Short: "Run a fleet until Ctrl-C",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options.Members = memberSpecs(int(members), int(nodes))
+			options.Clusters = clusterSpecs(int(clusters), int(nodes))
 			return up(cmd.Context(), options)
 		},
 	}
-	cmd.Flags().UintVar(&members, "members", 3, "number of member clusters, dealt in turn to the regions east, west and north")
-	cmd.Flags().UintVar(&nodes, "nodes", 4, "number of nodes in each member, amd64 and arm64 in turn")
+	cmd.Flags().UintVar(&clusters, "clusters", 3, "number of clusters, dealt in turn to the regions east, west and north")
+	cmd.Flags().UintVar(&nodes, "nodes", 4, "number of nodes in each cluster, amd64 and arm64 in turn")
 	cmd.Flags().StringVar(&options.Dir, "dir", "", "new folder in which to keep kubeconfigs and logs (default: a temporary one)")
-	cmd.Flags().BoolVar(&options.MembersOnly, "members-only", false, "run no Karmada")
+	cmd.Flags().BoolVar(&options.NoKarmada, "no-karmada", false, "run no Karmada")
 	cmd.Flags().BoolVar(&options.Descheduler, "descheduler", false, "run karmada-descheduler too")
 	cmd.Flags().BoolVar(&options.Search, "search", false, "run karmada-search too")
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(cmp.Or(flagAliases[name], name))
+	})
 	return cmd
 }
 
-func memberSpecs(members, nodes int) []fleet.MemberSpec {
+var flagAliases = map[string]string{"members": "clusters", "members-only": "no-karmada"}
+
+func clusterSpecs(clusters, nodes int) []fleet.ClusterSpec {
 	regions := []string{"east", "west", "north"}
-	specs := make([]fleet.MemberSpec, members)
+	specs := make([]fleet.ClusterSpec, clusters)
 	for i := range specs {
 		region := regions[i%len(regions)]
 		name := fmt.Sprintf("%s-%d", region, i/len(regions)+1)
-		specs[i] = fleet.MemberSpec{
+		specs[i] = fleet.ClusterSpec{
 			Name: name, Region: region, Zones: []string{name + "a"},
 			Nodes: slices.Concat(fleet.Nodes(nodes-nodes/2, "amd64"), fleet.Nodes(nodes/2, "arm64")),
 		}
@@ -94,8 +101,8 @@ func up(ctx context.Context, options fleet.Options) error {
 	if f.Hub != nil {
 		fmt.Printf("  %s\n", f.Hub.Kubeconfig)
 	}
-	for _, member := range f.Members {
-		fmt.Printf("  %s\n", member.Kubeconfig)
+	for _, cluster := range f.Clusters {
+		fmt.Printf("  %s\n", cluster.Kubeconfig)
 	}
 	fmt.Println("\nThe fleet is ready. Press Ctrl-C to stop it.")
 	<-ctx.Done()

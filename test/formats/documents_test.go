@@ -12,13 +12,14 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func decodeWhole(t *testing.T, text string) *document.Document {
 	t.Helper()
 	doc, err := document.Decode(text)
-	must(t, err)
+	must.Succeed(t, err)
 	keepsAll(t, text, doc.Encode())
 	return doc
 }
@@ -26,13 +27,14 @@ func decodeWhole(t *testing.T, text string) *document.Document {
 func parseWhole(t *testing.T, text string) *v1alpha1.Placement {
 	t.Helper()
 	placement, err := v1alpha1.ParsePlacement([]byte(text))
-	must(t, err)
+	must.Succeed(t, err)
 	keepsAll(t, text, placement)
 	return placement
 }
 
 func checkSchema(t *testing.T, text string) error {
-	return validate.AgainstSchema(readObject[spec.Schema](t, "../../framework/api/v1alpha1/placement.schema.json"), plain(t, text), strfmt.Default)
+	schema := readObject[spec.Schema](t, "../../framework/api/v1alpha1/placement.schema.json")
+	return validate.AgainstSchema(schema, plain(t, text), strfmt.Default)
 }
 
 func TestDocuments(t *testing.T) {
@@ -41,7 +43,7 @@ func TestDocuments(t *testing.T) {
 		doc := decodeWhole(t, text)
 		for _, form := range []string{text, doc.Encode(), doc.Published(), doc.Recovery()} {
 			parseWhole(t, form)
-			must(t, checkSchema(t, form))
+			must.Succeed(t, checkSchema(t, form))
 		}
 	})
 }
@@ -56,16 +58,16 @@ func TestDocumentsWithLaterFields(t *testing.T) {
 		later := fmt.Sprintf(`%s,"checksum":"%.8x"}`, body, sha256.Sum256([]byte(body)))
 
 		doc, err := document.Decode(later)
-		must(t, err)
+		must.Succeed(t, err)
 		keepsAll(t, text, doc.Encode())
-		must(t, checkSchema(t, later))
+		must.Succeed(t, checkSchema(t, later))
 	})
 }
 
 func TestSchemaRefuses(t *testing.T) {
 	each(t, "configmap.yaml", func(t *testing.T, path string) {
 		text := readObject[corev1.ConfigMap](t, path).Data[v1alpha1.KeyPlacement]
-		must(t, checkSchema(t, text))
+		must.Succeed(t, checkSchema(t, text))
 		for before, after := range map[string]string{
 			`"epoch":`: `"era":`, `"id":`: `"id":999`, `"Stable"`: `"Fine"`, `"address":"`: `"address":"a b`, `"region",`: `"planet",`,
 			`"bootstrapped":true`: `"bootstrapped":"true"`, `"clusters":`: `"notBefore":"soon","clusters":`,

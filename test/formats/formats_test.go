@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // each runs a test on every version's files that match a pattern.
@@ -25,24 +27,17 @@ func each(t *testing.T, pattern string, test func(t *testing.T, path string)) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func readText(t *testing.T, path ...string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
 func readObject[T any](t *testing.T, path ...string) *T {
 	t.Helper()
 	object := new(T)
-	must(t, yaml.Unmarshal([]byte(readText(t, path...)), object))
+	must.Succeed(t, yaml.Unmarshal([]byte(readText(t, path...)), object))
 	return object
 }
 
@@ -52,10 +47,10 @@ func plain(t *testing.T, value any) (decoded any) {
 	text, isText := value.(string)
 	if !isText {
 		encoded, err := json.Marshal(value)
-		must(t, err)
+		must.Succeed(t, err)
 		text = string(encoded)
 	}
-	must(t, json.Unmarshal([]byte(text), &decoded))
+	must.Succeed(t, json.Unmarshal([]byte(text), &decoded))
 	return decoded
 }
 

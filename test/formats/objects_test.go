@@ -14,13 +14,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // keepsMetadata compares what is ours, and not what the API server or Karmada added.
 func keepsMetadata(t *testing.T, stored, written metav1.ObjectMeta) {
 	t.Helper()
-	ours := metav1.ObjectMeta{Namespace: stored.Namespace, Name: stored.Name, Finalizers: stored.Finalizers, Annotations: stored.Annotations, Labels: stored.Labels}
+	ours := metav1.ObjectMeta{
+		Namespace: stored.Namespace, Name: stored.Name, Finalizers: stored.Finalizers,
+		Annotations: stored.Annotations, Labels: stored.Labels,
+	}
 	delete(ours.Labels, "work.karmada.io/permanent-id")
 	maps.DeleteFunc(ours.Annotations, func(name, _ string) bool { return strings.HasPrefix(name, "resourcetemplate.karmada.io/") })
 	keepsAll(t, ours, written)
@@ -46,7 +50,8 @@ func TestRecoveryCopyGivesTheSameOverride(t *testing.T) {
 		override := delivery.ReadOverride(stored)
 		recovery, _ := (&delivery.Existing{Override: override}).Recover(override.Workload.UID)
 		doc := decodeWhole(t, recovery)
-		if delivered := readObject[corev1.ConfigMap](t, filepath.Dir(path), "configmap.yaml"); doc.Peers() != delivered.Data[v1alpha1.KeyPeers] {
+		delivered := readObject[corev1.ConfigMap](t, filepath.Dir(path), "configmap.yaml")
+		if doc.Peers() != delivered.Data[v1alpha1.KeyPeers] {
 			t.Errorf("the recovered peers are\n%s", doc.Peers())
 		}
 		written := &policyv1alpha1.OverridePolicy{}
@@ -62,19 +67,20 @@ func TestRecoveryCopyGivesTheSameOverride(t *testing.T) {
 func TestWorks(t *testing.T) {
 	each(t, "work-*.yaml", func(t *testing.T, path string) {
 		stored, written := readObject[workv1alpha1.Work](t, path), &workv1alpha1.Work{}
-		parcel := delivery.ReadParcel(stored)
-		if parcel == nil || !parcel.Applied {
-			t.Fatalf("it is read as %+v", parcel)
+		generated := delivery.ReadGeneratedWork(stored)
+		if generated == nil || !generated.Applied {
+			t.Fatalf("it is read as %+v", generated)
 		}
-		parcel.WriteTo(written)
+		generated.WriteTo(written)
 		keepsMetadata(t, stored.ObjectMeta, written.ObjectMeta)
 		var sent, sentAgain corev1.ConfigMap // A report has nothing but metadata on its way down.
-		must(t, errors.Join(json.Unmarshal(stored.Spec.Workload.Manifests[0].Raw, &sent), json.Unmarshal(written.Spec.Workload.Manifests[0].Raw, &sentAgain)))
+		must.Succeed(t, errors.Join(json.Unmarshal(stored.Spec.Workload.Manifests[0].Raw, &sent),
+			json.Unmarshal(written.Spec.Workload.Manifests[0].Raw, &sentAgain)))
 		keepsMetadata(t, sent.ObjectMeta, sentAgain.ObjectMeta)
 		sent.ObjectMeta = metav1.ObjectMeta{}
 		keepsAll(t, sent, sentAgain)
-		if parcel.Kind == delivery.ParcelReport {
-			keepsAll(t, stored.Status.ManifestStatuses[0].Status, parcel.Report)
+		if generated.Kind == delivery.ReportWork {
+			keepsAll(t, stored.Status.ManifestStatuses[0].Status, generated.Report)
 		}
 	})
 }

@@ -8,18 +8,20 @@ import (
 	"testing"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/volume"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/zookeeper"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
-func readWhole(t *testing.T, path string) volume.Contents {
+func readWhole(t *testing.T, path string) state.Contents {
 	t.Helper()
 	contents, err := volume.Volume(path).Read()
-	must(t, err)
-	if len(contents.Unstamped) > 0 {
-		t.Errorf("the agent would refuse to start, because of %v", contents.Unstamped)
+	must.Succeed(t, err)
+	if len(contents.Unidentified) > 0 {
+		t.Errorf("the agent would refuse to start, because of %v", contents.Unidentified)
 	}
-	keepsAll(t, readText(t, path, "current", "stamp.json"), contents.Stamp)
+	keepsAll(t, readText(t, path, "current", "stamp.json"), contents.Identity)
 	return contents
 }
 
@@ -29,7 +31,7 @@ func TestVolumes(t *testing.T) {
 		if !contents.Used || contents.RecoveryRequested || contents.ApplicationID != readText(t, path, "current", "application-id") {
 			t.Errorf("it is read as %+v", contents)
 		}
-		if saved := parseWhole(t, readText(t, volume.Volume(path).PlacementFile())); saved.EnsembleID != contents.Stamp.EnsembleID {
+		if saved := parseWhole(t, readText(t, volume.Volume(path).PlacementFile())); saved.EnsembleID != contents.Identity.EnsembleID {
 			t.Errorf("the saved placement is of the ensemble %q", saved.EnsembleID)
 		}
 	})
@@ -44,18 +46,21 @@ func TestVolumes(t *testing.T) {
 func TestZooKeeperResumesWithItsOwnMembers(t *testing.T) {
 	each(t, "volume", func(t *testing.T, path string) {
 		dir, password := t.TempDir(), filepath.Join(t.TempDir(), "password")
-		must(t, os.CopyFS(dir, os.DirFS(path)))
-		must(t, os.WriteFile(password, []byte("any"), 0o600))
-		mounted, stamp := volume.Volume(dir), readWhole(t, dir).Stamp
+		must.Succeed(t, os.CopyFS(dir, os.DirFS(path)))
+		must.Succeed(t, os.WriteFile(password, []byte("any"), 0o600))
+		mounted, identity := volume.Volume(dir), readWhole(t, dir).Identity
 		members := func() string {
 			named := regexp.MustCompile(`dynamicConfigFile=.*/(.*)`).FindStringSubmatch(readText(t, dir, "current", "zoo.cfg"))
 			return named[1] + "\n" + readText(t, dir, "current", named[1]) + readText(t, dir, "current", "data", "myid")
 		}
 		before := members()
 
-		must(t, zookeeper.System.New(driver.Options{
-			Address: stamp.Address, Ports: zookeeper.System.DefaultPorts, ConfigDir: mounted.ConfigDir(), DataDir: mounted.DataDir(), PasswordFile: password,
-		}).Configure(driver.Start{Mode: driver.Resume, ID: stamp.ID, Servers: []driver.Server{{ID: stamp.ID, Address: stamp.Address, Voter: true}}}))
+		must.Succeed(t, zookeeper.System.New(driver.Options{
+			Address: identity.Address, Ports: zookeeper.System.DefaultPorts,
+			ConfigDir: mounted.ConfigDir(), DataDir: mounted.DataDir(), PasswordFile: password,
+		}).Configure(state.Start{
+			Mode: state.Resume, ID: identity.ID, Servers: []state.Server{{ID: identity.ID, Address: identity.Address, Voter: true}},
+		}))
 		if after := members(); after != before || strings.Count(after, "server.") < 3 {
 			t.Errorf("the members were\n%s\nand are\n%s", before, after)
 		}

@@ -15,6 +15,10 @@ import (
 const (
 	schedulerChart = "deploy/charts/quorum-scheduler"
 	estimatorChart = "deploy/charts/quorum-estimator"
+
+	// accepting and dialling begin the values of a scheduler and an estimator for --connect.
+	accepting = "estimators.connect.enabled=true,"
+	dialling  = "installMode=member,clusters={east},tls.secretName=cert,connect="
 )
 
 func TestChartsLint(t *testing.T) {
@@ -23,6 +27,10 @@ func TestChartsLint(t *testing.T) {
 	}
 	for _, mode := range []string{"host", "rbac", "member", "sidecar"} {
 		run(t, "helm", "lint", "--strict", estimatorChart, "--set=clusters={east},tls.secretName=cert,installMode="+mode)
+	}
+	run(t, "helm", "lint", "--strict", schedulerChart, "--set="+accepting+"estimators.connect.secretName=cert")
+	for _, mode := range []string{"member", "sidecar"} {
+		run(t, "helm", "lint", "--strict", estimatorChart, "--set="+dialling+"[::1]:10353,installMode="+mode)
 	}
 }
 
@@ -33,13 +41,25 @@ func TestChartsRefuseBadValues(t *testing.T) {
 		{schedulerChart, "schedulerName=My Scheduler", "schedulerName"},
 		{schedulerChart, "schedulerName=default-scheduler", "Karmada's own"},
 		{schedulerChart, "estimators.enabled=true,estimators.tls.secretName=", "secretName"},
-		{estimatorChart, "installMode=host", "name the members"},
+		{schedulerChart, accepting + "estimators.connect.clusters={east}", "name the host that the estimators dial"},
+		{schedulerChart, accepting + "estimators.connect.hosts={hub.test:10353}", "hosts"},
+		{schedulerChart, accepting + "estimators.connect.hosts={hub.test},estimators.connect.clusters={East}", "clusters"},
+		{schedulerChart, accepting + "estimators.connect.hosts={hub.test},estimators.connect.secretName=cert", "leave out either"},
+		{schedulerChart, accepting + "estimators.connect.secretName=cert,estimators.connect.service.type=Ingress", "type"},
+		{schedulerChart, accepting + "estimators.connect.secretName=cert,schedulerName=" + strings.Repeat("a", 56), "shorten schedulerName"},
+		{estimatorChart, dialling + "hub.test", "connect"},
+		{estimatorChart, dialling + "https://hub.test:10353", "connect"},
+		{estimatorChart, dialling + "hub.test:0", "between 1 and 65535"},
+		{estimatorChart, dialling + "hub.test:65536", "between 1 and 65535"},
+		{estimatorChart, dialling + "hub.test:10353,tls.secretName=", "connect needs tls.secretName"},
+		{estimatorChart, dialling + "hub.test:10353,installMode=host", "set installMode to member or sidecar"},
+		{estimatorChart, "installMode=host", "name the clusters"},
 		{estimatorChart, "clusters=east", "clusters"},
 		{estimatorChart, "clusters={east,east}", "clusters"},
 		{estimatorChart, "clusters={east: 1}", "clusters"},
 		{estimatorChart, "clusters={" + strings.Repeat("a", 48) + "}", "shorten service.prefix"},
-		{estimatorChart, "installMode=member,clusters={east,west},tls.secretName=cert", "this one member's name"},
-		{estimatorChart, "installMode=sidecar,tls.secretName=cert", "this one member's name"},
+		{estimatorChart, "installMode=member,clusters={east,west},tls.secretName=cert", "this one cluster's name"},
+		{estimatorChart, "installMode=sidecar,tls.secretName=cert", "this one cluster's name"},
 		{estimatorChart, "installMode=member,clusters={east}", "needs tls.secretName"},
 	} {
 		output, err := attempt(t, "helm", "template", c.chart, "--set="+c.values)
@@ -55,7 +75,8 @@ func TestPodsAreConfinedAndValuesStayText(t *testing.T) {
 		schedulerChart: "schedulerName=no,estimators.enabled=true",
 		estimatorChart: "clusters={no},tls.secretName=on",
 	} {
-		manifests := run(t, "helm", "template", chart, "--set="+values, "--set-literal=extraArgs[0]="+awkward, "--set-string=image.tag=1.10")
+		manifests := run(t, "helm", "template", chart, "--set="+values, "--set-literal=extraArgs[0]="+awkward,
+			"--set-string=image.tag=1.10")
 		var deployment appsv1.Deployment
 		for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests)); deployment.Kind != "Deployment"; {
 			deployment = appsv1.Deployment{}

@@ -18,13 +18,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ca"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/balancer"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ca"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // TestInstallPage does what docs/install.md says, with its own commands. Each step needs those before it.
 func TestInstallPage(t *testing.T) {
-	s := newSite(t)
+	s, service := newSite(t), balancer.Start(t)
 	for _, step := range []struct {
 		name string
 		do   func(*testing.T)
@@ -33,8 +35,10 @@ func TestInstallPage(t *testing.T) {
 		{"workload", s.protectWorkload},
 		{"rights", s.checkRights},
 		{"estimator beside the hub", s.installBesideHub},
-		{"estimators in members", s.installInMembers},
+		{"upgrade", s.upgrade},
+		{"estimators in clusters", s.installInClusters},
 		{"monitoring", s.checkMonitoring},
+		{"estimator that dials out", func(t *testing.T) { s.installDiallingOut(t, service) }},
 		{"nothing was forbidden", s.checkLogs},
 		{"uninstall", s.uninstall},
 	} {
@@ -55,8 +59,9 @@ func (s *site) installScheduler(t *testing.T) {
 	for _, role := range []string{"0", "1"} {
 		awaitMetrics(t, s.schedulerMetrics(t), `quorum_scheduler_leader{version="(devel)"} `+role)
 	}
-	s.shell(t, "kubectl --context $host -n karmada-system wait pdb quorum-scheduler --for 'jsonpath={.status.disruptionsAllowed}=1' --timeout 4m")
-	// That step is also the upgrade.
+	s.shell(t,
+		"kubectl --context $host -n karmada-system wait pdb quorum-scheduler --for 'jsonpath={.status.disruptionsAllowed}=1' --timeout 4m")
+	// That step can be repeated.
 	s.follow(t, "2. Start the scheduler")
 }
 
@@ -64,9 +69,9 @@ func (s *site) protectWorkload(t *testing.T) {
 	if status := s.follow(t, "3. Protect a workload"); !strings.Contains(status, "region-c") {
 		t.Errorf("the status does not show the workload in the third region:\n%s", status)
 	}
-	for _, member := range s.Members {
-		eventually(t, "the CRD in "+member.Name, func(ctx context.Context) error {
-			_, err := member.Kubectl(ctx, "get", "crd", "membershipreports.quorum-scheduler.io")
+	for _, cluster := range s.Clusters {
+		must.Await(t, patience, "the CRD in "+cluster.Name, func(ctx context.Context) error {
+			_, err := cluster.Kubectl(ctx, "get", "crd", "membershipreports.quorum-scheduler.io")
 			return err
 		})
 	}
@@ -74,27 +79,30 @@ func (s *site) protectWorkload(t *testing.T) {
 
 func (s *site) checkRights(t *testing.T) {
 	can := func(ctx context.Context, request string) string {
-		answer, _ := s.Hub.Kubectl(ctx, append(strings.Fields("auth can-i "+request), "--as=system:serviceaccount:karmada-system:quorum-scheduler")...)
+		answer, _ := s.Hub.Kubectl(ctx,
+			append(strings.Fields("auth can-i "+request), "--as=system:serviceaccount:karmada-system:quorum-scheduler")...)
 		return strings.TrimSpace(answer)
 	}
 	const custom = "get etcdclusters.example.quorum-scheduler.io"
 	for _, request := range []string{
-		"get secrets -A", "list configmaps -A", "patch statefulsets -A", "delete resourcebindings -A", "patch propagationpolicies -A", "patch clusters",
+		"get secrets -A", "list configmaps -A", "patch statefulsets -A", "delete resourcebindings -A",
+		"patch propagationpolicies -A", "patch clusters",
 		"get clusters --subresource=proxy", "update leases/karmada-scheduler -n karmada-system", "create clusterrolebindings",
 	} {
 		if answer := can(t.Context(), request); answer != "no" {
 			t.Errorf("can the scheduler %s? %q", request, answer)
 		}
 	}
-	must(t, s.Hub.Apply(t.Context(), []byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: etcdclusters.example.quorum-scheduler.io},
+	must.Succeed(t, s.Hub.Apply(t.Context(), []byte(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+		metadata: {name: etcdclusters.example.quorum-scheduler.io},
 		spec: {group: example.quorum-scheduler.io, scope: Namespaced, names: {kind: EtcdCluster, plural: etcdclusters},
 		versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)))
-	must(t, os.RemoveAll(filepath.Join(s.Hub.Dir, "kubectl-cache")))
+	must.Succeed(t, os.RemoveAll(filepath.Join(s.Hub.Dir, "kubectl-cache")))
 	if answer := can(t.Context(), custom); answer != "no" {
 		t.Errorf("can the scheduler %s before it is allowed to? %q", custom, answer)
 	}
-	must(t, s.Hub.Apply(t.Context(), []byte(blocks(t, "docs/install.md", "Rights", "yaml")[0])))
-	eventually(t, "the right to "+custom, func(ctx context.Context) error {
+	must.Succeed(t, s.Hub.Apply(t.Context(), []byte(blocks(t, "docs/install.md", "Rights", "yaml")[0])))
+	must.Await(t, patience, "the right to "+custom, func(ctx context.Context) error {
 		if answer := can(ctx, custom); answer != "yes" {
 			return fmt.Errorf("the answer is %q", answer)
 		}
@@ -105,25 +113,26 @@ func (s *site) checkRights(t *testing.T) {
 func (s *site) installBesideHub(t *testing.T) {
 	// The fleet has no DNS, so the scheduler is kept from asking it.
 	s.shell(t, "kubectl --context $karmada annotate clusters --all quorum-scheduler.io/estimator="+s.address(250)+":10352")
-	s.follow(t, "Beside the hub", "member=a", "members=a", "member_url="+s.host.Config.Host)
+	s.follow(t, "Beside the hub", "cluster=a", "clusters=a", "cluster_url="+s.host.Config.Host)
 
 	secret := func() map[string][]byte {
 		var secret corev1.Secret
-		must(t, s.host.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "quorum-estimator-client-cert"}, &secret))
+		key := client.ObjectKey{Namespace: namespace, Name: "quorum-estimator-client-cert"}
+		must.Succeed(t, s.host.Client.Get(t.Context(), key, &secret))
 		return secret.Data
 	}
 	generated := secret()
 	certificate, err := tls.X509KeyPair(generated["tls.crt"], generated["tls.key"])
-	must(t, err)
+	must.Succeed(t, err)
 	authority := x509.NewCertPool()
 	authority.AppendCertsFromPEM(generated["ca.crt"])
 	connection, err := grpc.NewClient(readyPods(t, s.host, "quorum-estimator", 1)[0]+":10352",
 		grpc.WithAuthority("quorum-estimator-a.karmada-system.svc.cluster.local"),
 		grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: authority})))
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = grpc_health_v1.NewHealthClient(connection).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{})
-	must(t, err)
-	must(t, connection.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, connection.Close())
 
 	s.shell(t, "helm --kube-context $host -n karmada-system upgrade quorum-estimator "+estimatorChart+" --reuse-values")
 	if !cmp.Equal(generated, secret()) {
@@ -148,28 +157,32 @@ spec:
         - name: karmada-agent
           image: karmada-agent
           ports: [{name: metrics, containerPort: 8080}]
-          securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
 `
 
-func (s *site) installInMembers(t *testing.T) {
+func (s *site) installInClusters(t *testing.T) {
 	var request ca.Request
 	for number := range podAddresses {
 		request.Hosts = append(request.Hosts, s.address(number))
 	}
 	cert, err := s.CA.Issue(request)
-	must(t, err)
-	createSecret := func(member *fleet.Member, name, caKey, prefix string) {
-		must(t, member.Client.Create(t.Context(), &corev1.Secret{
+	must.Succeed(t, err)
+	createSecret := func(cluster *fleet.Cluster, name, caKey, prefix string) {
+		must.Succeed(t, cluster.Client.Create(t.Context(), &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 			Data:       map[string][]byte{caKey: cert.CAPEM, prefix + ".crt": cert.CertPEM, prefix + ".key": cert.KeyPEM},
 		}))
 	}
-	b, c := s.Member("b"), s.Member("c")
+	b, c := s.Cluster("b"), s.Cluster("c")
 	createSecret(b, "estimator-cert", "ca.crt", "tls")
-	s.follow(t, "Inside a member", "member=b")
+	s.follow(t, "Inside a cluster", "cluster=b")
 	createSecret(c, "estimator-cert", "ca.crt", "tls")
-	must(t, c.Apply(t.Context(), []byte(agentManifest)))
-	s.follow(t, "As karmada-agent's sidecar", "member=c")
+	must.Succeed(t, c.Apply(t.Context(), []byte(agentManifest)))
+	s.follow(t, "As karmada-agent's sidecar", "cluster=c")
 
 	// The host's programs change to a Secret such as Karmada's chart makes.
 	createSecret(s.host, "karmada-cert", "server-ca.crt", "karmada")
@@ -184,30 +197,43 @@ func (s *site) installInMembers(t *testing.T) {
 		kubectl --context $karmada -n karmada-system create service externalname quorum-estimator-b --external-name $b --tcp 10352:10352
 		kubectl --context $karmada annotate cluster b quorum-scheduler.io/estimator-
 		kubectl --context $karmada scale deployment hello --replicas 5`,
-		"a="+readyPods(t, s.host, "quorum-estimator", 1)[0], "b="+readyPods(t, b, "quorum-estimator", 1)[0], "c="+readyPods(t, c, "quorum-estimator", 1)[0])
-	for member, port := range map[*fleet.Member]string{s.host: ":8080", b: ":8080", c: ":8081"} {
-		awaitMetrics(t, []string{readyPods(t, member, "quorum-estimator", 1)[0] + port}, `quorum_estimator_requests_total{code="OK",method="Estimate"}`)
+		"a="+readyPods(t, s.host, "quorum-estimator", 1)[0], "b="+readyPods(t, b, "quorum-estimator", 1)[0],
+		"c="+readyPods(t, c, "quorum-estimator", 1)[0])
+	for cluster, port := range map[*fleet.Cluster]string{s.host: ":8080", b: ":8080", c: ":8081"} {
+		awaitMetrics(t, []string{readyPods(t, cluster, "quorum-estimator", 1)[0] + port},
+			`quorum_estimator_requests_total{code="OK",method="Estimate"}`)
 
-		selector := s.shell(t, `kubectl --context $member -n karmada-system get service quorum-estimator-$member \
-			-o 'go-template={{range $k, $v := .spec.selector}}{{$k}}={{$v}},{{end}}'`, "member="+member.Name)
-		ports := s.shell(t, `kubectl --context $member -n karmada-system get pods -l "$selector" -o 'jsonpath={..ports[*].name}'`,
-			"member="+member.Name, "selector="+strings.TrimSuffix(selector, ","))
+		selector := s.shell(t, `kubectl --context $cluster -n karmada-system get service quorum-estimator-$cluster \
+			-o 'go-template={{range $k, $v := .spec.selector}}{{$k}}={{$v}},{{end}}'`, "cluster="+cluster.Name)
+		ports := s.shell(t, `kubectl --context $cluster -n karmada-system get pods -l "$selector" -o 'jsonpath={..ports[*].name}'`,
+			"cluster="+cluster.Name, "selector="+strings.TrimSuffix(selector, ","))
 		if strings.Count(ports, "quorum-grpc") != 1 {
-			t.Errorf("the Service in %s selects pods with the ports %q, not one estimator", member.Name, ports)
+			t.Errorf("the Service in %s selects pods with the ports %q, not one estimator", cluster.Name, ports)
 		}
+	}
+}
+
+func (s *site) upgrade(t *testing.T) {
+	s.follow(t, "The CRD and the scheduler", "tag=next")
+	s.follow(t, "The estimators", "tag=next", "cluster=a")
+	readyPods(t, s.host, "quorum-scheduler", 2)
+	readyPods(t, s.host, "quorum-estimator", 1)
+	images := s.shell(t, "kubectl --context $host -n karmada-system get pods -o 'jsonpath={..spec.containers[*].image}'")
+	if strings.Count(images, ":next") != 3 {
+		t.Errorf("the host runs %s, want two schedulers and an estimator under the new tag", images)
 	}
 }
 
 // checkLogs finds the refusals that fail nothing else, such as of an event.
 func (s *site) checkLogs(t *testing.T) {
 	logs, err := filepath.Glob(s.LogPath("*-quorum-*"))
-	must(t, err)
+	must.Succeed(t, err)
 	if len(logs) < 5 {
 		t.Fatalf("want the logs of two schedulers and three estimators, got %v", logs)
 	}
 	for _, path := range logs {
 		log, err := os.ReadFile(path)
-		must(t, err)
+		must.Succeed(t, err)
 		for line := range strings.Lines(string(log)) {
 			if strings.Contains(line, "forbidden") {
 				t.Errorf("%s: %s", filepath.Base(path), line)
@@ -217,16 +243,17 @@ func (s *site) checkLogs(t *testing.T) {
 }
 
 func (s *site) uninstall(t *testing.T) {
-	must(t, s.Hub.Apply(t.Context(), fmt.Appendf(nil, ensembleManifest, "kept", "region")))
+	must.Succeed(t, s.Hub.Apply(t.Context(), fmt.Appendf(nil, ensembleManifest, "kept", "region")))
 	awaitMetrics(t, s.schedulerMetrics(t), `quorum_scheduler_workloads{mode="Quorum",phase="Stable",reason=""} 1`)
 	pods := func() string {
-		return s.shell(t, "for member in a b c; do kubectl --context $member get pods -l app=kept -o 'jsonpath={..metadata.uid} '; done")
+		return s.shell(t, "for cluster in a b c; do kubectl --context $cluster get pods -l app=kept -o 'jsonpath={..metadata.uid} '; done")
 	}
 	before := pods()
 
 	s.follow(t, "Uninstall")
 	readyPods(t, s.host, "quorum-scheduler", 0)
-	if left := s.shell(t, "kubectl --context $karmada get clusterroles,clusterrolebindings,roles,secrets -A -l app.kubernetes.io/part-of=quorum-scheduler -o name"); left != "" {
+	if left := s.shell(t, "kubectl --context $karmada get clusterroles,clusterrolebindings,roles,secrets -A "+
+		"-l app.kubernetes.io/part-of=quorum-scheduler -o name"); left != "" {
 		t.Errorf("left on the hub:\n%s", left)
 	}
 	if after := pods(); len(strings.Fields(after)) != 3 || after != before {

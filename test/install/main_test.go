@@ -3,14 +3,14 @@ package install
 
 import (
 	"bytes"
-	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 const (
@@ -19,24 +19,10 @@ const (
 	patience = 4 * time.Minute
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, check func(context.Context) error) {
-	t.Helper()
-	if err := fleet.Eventually(t.Context(), patience, check); err != nil {
-		t.Fatalf("waiting for %s: %v", what, err)
-	}
-}
-
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(root, path))
-	must(t, err)
+	must.Succeed(t, err)
 	return string(text)
 }
 
@@ -44,7 +30,7 @@ func read(t *testing.T, path string) string {
 func attempt(t *testing.T, program string, args ...string) (string, error) {
 	t.Helper()
 	path, err := fleet.Program(t.Context(), program)
-	must(t, err)
+	must.Succeed(t, err)
 	cmd := exec.CommandContext(t.Context(), path, args...)
 	cmd.Dir, cmd.Env = root, []string{"HOME=" + t.TempDir()}
 	output, err := cmd.CombinedOutput()

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 const (
@@ -25,7 +27,7 @@ type rule struct{ Alert, Expr string }
 func readRules(t *testing.T) (rules []rule) {
 	t.Helper()
 	var file struct{ Groups []struct{ Rules []rule } }
-	must(t, yaml.Unmarshal([]byte(read(t, alertsFile)), &file))
+	must.Succeed(t, yaml.Unmarshal([]byte(read(t, alertsFile)), &file))
 	for _, group := range file.Groups {
 		rules = append(rules, group.Rules...)
 	}
@@ -44,7 +46,8 @@ func TestAlerts(t *testing.T) {
 			t.Errorf("%s has no row in %s", rule.Alert, monitoringPage)
 		}
 	}
-	words := read(t, "framework/api/v1alpha1/reasons.go") + read(t, "framework/api/v1alpha1/keywords.go") + read(t, "framework/api/v1alpha1/placement.go")
+	words := read(t, "framework/api/v1alpha1/reasons.go") + read(t, "framework/api/v1alpha1/keywords.go") +
+		read(t, "framework/api/v1alpha1/placement.go")
 	for _, match := range regexp.MustCompile(`(?:reason|phase|mode)[!=~]+"([^"]+)"`).FindAllStringSubmatch(read(t, alertsFile), -1) {
 		for word := range strings.SplitSeq(match[1], "|") {
 			if !strings.Contains(words, `= "`+word+`"`) {
@@ -76,7 +79,7 @@ spec:
 // checkMonitoring holds the alerts, the dashboard and their page against what running programs export.
 func (s *site) checkMonitoring(t *testing.T) {
 	apply := func(name, survive string) {
-		must(t, s.Hub.Apply(t.Context(), fmt.Appendf(nil, ensembleManifest, name, survive)))
+		must.Succeed(t, s.Hub.Apply(t.Context(), fmt.Appendf(nil, ensembleManifest, name, survive)))
 	}
 	apply("sound", "region")
 	apply("mistyped", "region")
@@ -88,7 +91,8 @@ func (s *site) checkMonitoring(t *testing.T) {
 			`quorum_scheduler_ensemble_tolerance{kind="StatefulSet",name="sound",namespace="default"} 1`,
 			`quorum_scheduler_ensemble_survives{kind="StatefulSet",level="region",name="sound",namespace="default"} 1`,
 			`quorum_scheduler_ensemble_phase{kind="StatefulSet",name="sound",namespace="default",phase="Stable",reason=""} 1`,
-			`quorum_scheduler_ensemble_phase{kind="StatefulSet",name="mistyped",namespace="default",phase="Held",reason="InvalidSetting"} 1`,
+			`quorum_scheduler_ensemble_phase{kind="StatefulSet",name="mistyped",namespace="default",`+
+				`phase="Held",reason="InvalidSetting"} 1`,
 			`quorum_scheduler_workloads{mode="Stateless",phase="Stable",reason=""} 1`,
 			`quorum_scheduler_workloads{mode="",phase="Held",reason="InvalidSetting"} 1`,
 			`quorum_scheduler_estimators_down 0`),
@@ -99,7 +103,7 @@ func (s *site) checkMonitoring(t *testing.T) {
 
 	s.shell(t, "kubectl --context $karmada delete statefulset sound mistyped unplaced")
 	for _, address := range s.schedulerMetrics(t) {
-		eventually(t, "the deleted ensembles' series to go", func(ctx context.Context) error {
+		must.Await(t, patience, "the deleted ensembles' series to go", func(ctx context.Context) error {
 			metrics, err := scrape(ctx, address)
 			if strings.Contains(metrics, "quorum_scheduler_ensemble_") {
 				return fmt.Errorf("%s still has some", address)
@@ -107,7 +111,14 @@ func (s *site) checkMonitoring(t *testing.T) {
 			return err
 		})
 	}
-	s.shell(t, "kubectl --context $karmada wait overridepolicies --all --for delete --timeout 4m")
+	must.Await(t, patience, "only the two ensembles' records to be left", func(ctx context.Context) error {
+		left, err := s.Hub.Kubectl(ctx, "get", "overridepolicies", "-o",
+			`jsonpath={range .items[*]}{.metadata.name}={.metadata.labels.quorum-scheduler\.io/generated} {end}`)
+		if err == nil && strings.TrimSpace(left) != "mistyped-statefulset-quorum=Record sound-statefulset-quorum=Record" {
+			return fmt.Errorf("the overrides are %q", left)
+		}
+		return err
+	})
 }
 
 var (
@@ -152,15 +163,17 @@ func checkNames(t *testing.T, exported string) {
 func replay(t *testing.T, scrapes map[string]string) {
 	var cases strings.Builder
 	rules, err := filepath.Abs(filepath.Join(root, alertsFile))
-	must(t, err)
+	must.Succeed(t, err)
 	fmt.Fprintf(&cases, "rule_files: [%q]\ntests:\n- interval: 1m\n  input_series:\n", rules)
 	for instance, scrape := range scrapes {
-		for _, sample := range regexp.MustCompile(`(?m)^((?:quorum|controller_runtime)_\w+)(?:\{(.*)\})? (\S+)$`).FindAllStringSubmatch(scrape, -1) {
+		samples := regexp.MustCompile(`(?m)^((?:quorum|controller_runtime)_\w+)(?:\{(.*)\})? (\S+)$`)
+		for _, sample := range samples.FindAllStringSubmatch(scrape, -1) {
 			name, values := sample[1], sample[3]+"x60"
 			if strings.HasPrefix(name, "quorum_") && (strings.HasSuffix(name, "_total") || strings.HasSuffix(name, "_bucket")) {
 				values = "0+" + values
 			}
-			fmt.Fprintf(&cases, "  - {series: %q, values: %q}\n", fmt.Sprintf(`%s{job="quorum",instance=%q,%s}`, name, instance, sample[2]), values)
+			fmt.Fprintf(&cases, "  - {series: %q, values: %q}\n",
+				fmt.Sprintf(`%s{job="quorum",instance=%q,%s}`, name, instance, sample[2]), values)
 		}
 	}
 	cases.WriteString("  promql_expr_test:\n")
@@ -179,7 +192,7 @@ func replay(t *testing.T, scrapes map[string]string) {
 			Targets []struct{ Expr, LegendFormat string }
 		}
 	}
-	must(t, json.Unmarshal([]byte(read(t, "deploy/monitoring/dashboard.json")), &dashboard))
+	must.Succeed(t, json.Unmarshal([]byte(read(t, "deploy/monitoring/dashboard.json")), &dashboard))
 	if len(dashboard.Panels) == 0 {
 		t.Fatal("the dashboard has no panels")
 	}
@@ -194,6 +207,6 @@ func replay(t *testing.T, scrapes map[string]string) {
 		}
 	}
 	path := filepath.Join(t.TempDir(), "replay.yaml")
-	must(t, os.WriteFile(path, []byte(cases.String()), 0o600))
+	must.Succeed(t, os.WriteFile(path, []byte(cases.String()), 0o600))
 	run(t, "promtool", "test", "rules", path)
 }

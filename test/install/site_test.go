@@ -18,8 +18,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/podrunner"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/fleettest"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/podrunner"
 )
 
 const (
@@ -30,10 +32,10 @@ const (
 )
 
 // site is a fleet as the reader of the install page has it: contexts, programs on the path, and images that run.
-// Member a is also the host cluster.
+// Cluster a is also the host cluster.
 type site struct {
 	*fleet.Fleet
-	host   *fleet.Member
+	host   *fleet.Cluster
 	subnet podrunner.Subnet
 	env    []string
 }
@@ -42,8 +44,8 @@ func newSite(t *testing.T) *site {
 	ctx := t.Context()
 	bin := t.TempDir()
 	link := func(path string, err error) string {
-		must(t, err)
-		must(t, os.Symlink(path, filepath.Join(bin, filepath.Base(path))))
+		must.Succeed(t, err)
+		must.Succeed(t, os.Symlink(path, filepath.Join(bin, filepath.Base(path))))
 		return path
 	}
 	link(fleet.Program(ctx, "helm"))
@@ -53,41 +55,43 @@ func newSite(t *testing.T) *site {
 	scheduler, estimator := link(fleet.Command(ctx, "./cmd/quorum-scheduler")), link(fleet.Command(ctx, "./cmd/quorum-estimator"))
 	// The pod runner hands over a pod's own credentials as $KUBECONFIG.
 	inPod := filepath.Join(bin, "estimator-in-pod")
-	must(t, os.WriteFile(inPod, fmt.Appendf(nil, "#!/bin/sh\nexec '%s' --kubeconfig=\"$KUBECONFIG\" \"$@\"\n", estimator), 0o700))
+	must.Succeed(t, os.WriteFile(inPod, fmt.Appendf(nil, "#!/bin/sh\nexec '%s' --kubeconfig=\"$KUBECONFIG\" \"$@\"\n", estimator), 0o700))
 
-	options := fleet.Options{Dir: os.Getenv("FLEET_DIR"), Progress: t.Output(), NoDefaultScheduler: true}
+	options := fleet.Options{NoDefaultScheduler: true}
 	for _, name := range []string{"a", "b", "c"} {
-		options.Members = append(options.Members, fleet.MemberSpec{Name: name, Region: "region-" + name, Nodes: fleet.Nodes(2, "amd64")})
+		options.Clusters = append(options.Clusters, fleet.ClusterSpec{Name: name, Region: "region-" + name, Nodes: fleet.Nodes(2, "amd64")})
 	}
-	f, err := fleet.Start(ctx, options)
-	must(t, err)
-	t.Cleanup(func() { must(t, f.Close()) })
-	s := &site{Fleet: f, host: f.Member("a")}
+	f := fleettest.Start(t, options)
+	s := &site{Fleet: f, host: f.Cluster("a")}
 
 	// Every installer of Karmada runs this controller.
 	serving := filepath.Join(f.Hub.Dir, "serving")
-	_, err = f.Run("hub-tokens", controllers, "--kubeconfig="+f.Hub.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--controllers=serviceaccount-token",
+	_, err := f.Run("hub-tokens", controllers, "--kubeconfig="+f.Hub.Kubeconfig, "--leader-elect=false",
+		"--secure-port=0", "--controllers=serviceaccount-token",
 		"--service-account-private-key-file="+filepath.Join(serving, "tls.key"), "--root-ca-file="+filepath.Join(serving, "ca.crt"))
-	must(t, err)
+	must.Succeed(t, err)
 
 	s.subnet, err = podrunner.NewSubnet()
-	must(t, err)
+	must.Succeed(t, err)
 	var pods atomic.Int32
 	_, err = podrunner.Start(ctx, f, podrunner.Options{
 		Address: func(string) string { return s.address(int(pods.Add(1))) },
 		Images: map[string]podrunner.Image{
 			registry + "/quorum-scheduler": {Files: map[string]string{"/quorum-scheduler": scheduler}},
 			registry + "/quorum-estimator": {Files: map[string]string{"/quorum-estimator": inPod}},
-			"karmada-agent":                {Files: map[string]string{"/bin/sleep": "/bin/sleep"}, Entrypoint: []string{"/bin/sleep", "3600"}},
+			"karmada-agent": {
+				Files: map[string]string{"/bin/sleep": "/bin/sleep"}, Entrypoint: []string{"/bin/sleep", "3600"},
+			},
 		},
 	})
-	must(t, err)
+	must.Succeed(t, err)
 
 	kubeconfigs := []string{f.Hub.Kubeconfig}
-	for _, member := range f.Members {
-		kubeconfigs = append(kubeconfigs, member.Kubeconfig)
-		must(t, member.Apply(ctx, fmt.Appendf(nil,
-			"{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}}", namespace)))
+	for _, cluster := range f.Clusters {
+		kubeconfigs = append(kubeconfigs, cluster.Kubeconfig)
+		must.Succeed(t, cluster.Apply(ctx, fmt.Appendf(nil,
+			"{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}}",
+			namespace)))
 	}
 	s.env = []string{
 		"HOME=" + t.TempDir(), "PATH=" + bin + ":" + os.Getenv("PATH"), "KUBECONFIG=" + strings.Join(kubeconfigs, ":"),
@@ -132,11 +136,12 @@ func (s *site) follow(t *testing.T, heading string, variables ...string) string 
 }
 
 // readyPods waits until a cluster has just so many pods that run the program, all ready, and returns their addresses.
-func readyPods(t *testing.T, member *fleet.Member, program string, count int) (addresses []string) {
+func readyPods(t *testing.T, cluster *fleet.Cluster, program string, count int) (addresses []string) {
 	t.Helper()
-	eventually(t, "the pods of "+program+" in "+member.Name, func(ctx context.Context) error {
+	must.Await(t, patience, "the pods of "+program+" in "+cluster.Name, func(ctx context.Context) error {
 		var pods corev1.PodList
-		if err := member.Client.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels{"app.kubernetes.io/part-of": "quorum-scheduler"}); err != nil {
+		ours := client.MatchingLabels{"app.kubernetes.io/part-of": "quorum-scheduler"}
+		if err := cluster.Client.List(ctx, &pods, client.InNamespace(namespace), ours); err != nil {
 			return err
 		}
 		addresses = nil
@@ -175,7 +180,7 @@ func scrape(ctx context.Context, address string) (string, error) {
 // awaitMetrics returns the first scrape of any of the addresses that has a line beginning with each prefix.
 func awaitMetrics(t *testing.T, addresses []string, prefixes ...string) (metrics string) {
 	t.Helper()
-	eventually(t, "metrics", func(ctx context.Context) (problems error) {
+	must.Await(t, patience, "metrics", func(ctx context.Context) (problems error) {
 		for _, address := range addresses {
 			var err error
 			metrics, err = scrape(ctx, address)

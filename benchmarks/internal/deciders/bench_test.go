@@ -12,14 +12,9 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/deciders"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/measure"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/seeded"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
 
 func fleetOf(clusters int) []*clusterv1alpha1.Cluster {
 	return seeded.Clusters(rand.New(rand.NewPCG(1, 1)), clusters, 10)
@@ -27,15 +22,15 @@ func fleetOf(clusters int) []*clusterv1alpha1.Cluster {
 
 func run(b *testing.B, side func(deciders.Pair) deciders.Decider, job deciders.Job, clusters []*clusterv1alpha1.Cluster, newPolicies bool) {
 	pair, err := deciders.New()
-	must(b, err)
+	must.Succeed(b, err)
 	stream, err := deciders.NewStream(side(pair), job, clusters, newPolicies)
-	must(b, err)
-	must(b, stream.Next(deciders.KnownPolicies)(b.Context()))
+	must.Succeed(b, err)
+	must.Succeed(b, stream.Next(deciders.KnownPolicies)(b.Context()))
 	decide := stream.Next(b.N)
 	b.ReportAllocs()
 	b.ResetTimer()
 	began := measure.CPU()
-	must(b, decide(b.Context()))
+	must.Succeed(b, decide(b.Context()))
 	b.ReportMetric(float64(measure.CPU()-began)/float64(b.N), "cpu-ns/op")
 }
 
@@ -58,12 +53,29 @@ func BenchmarkDecision(b *testing.B) { compare(b, false) }
 
 func BenchmarkFirstDecision(b *testing.B) { compare(b, true) }
 
+// Karmada cannot place by latency, so it gets the same fleet and policies without clients-in.
+func BenchmarkClientsIn(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 1))
+	clusters := seeded.Clusters(random, 1000, 30)
+	seeded.AddRoundTrips(random, clusters)
+	nearClients := func(pair deciders.Pair) deciders.Decider {
+		return pair.WithSettings(map[string]string{v1alpha1.SettingClientsIn: "region-0, region-1"})
+	}
+	for _, job := range deciders.Jobs {
+		if job.Kind == seeded.Ensemble {
+			b.Run(job.Name+"/ours", func(b *testing.B) { run(b, nearClients, job, clusters, false) })
+			b.Run(job.Name+"/karmada", func(b *testing.B) { run(b, karmada, job, clusters, false) })
+		}
+	}
+}
+
 // Both counts reach every one of 100 clusters, so that the answers are of one size and only the count differs.
 func BenchmarkReplicas(b *testing.B) {
 	clusters := fleetOf(100)
 	for _, c := range clusters {
 		c.Status.ResourceSummary.Allocatable = corev1.ResourceList{
-			corev1.ResourceCPU: resource.MustParse("1M"), corev1.ResourceMemory: resource.MustParse("4Pi"), corev1.ResourcePods: resource.MustParse("10M"),
+			corev1.ResourceCPU: resource.MustParse("1M"), corev1.ResourceMemory: resource.MustParse("4Pi"),
+			corev1.ResourcePods: resource.MustParse("10M"),
 		}
 	}
 	for _, replicas := range []int32{100, 100_000} {

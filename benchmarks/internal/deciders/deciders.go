@@ -16,7 +16,10 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/seeded"
 	estimator "github.com/quorum-scheduler/quorum-scheduler/estimator/client"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/observe"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/pluginset"
 )
 
 // Decider places new workloads. It changes none of the objects that it is given.
@@ -40,28 +43,36 @@ func New() (Pair, error) {
 		return Pair{}, err
 	}
 	clusters, bindings := cache.NewIndexer(cache.MetaNamespaceKeyFunc, nil), cache.NewIndexer(cache.MetaNamespaceKeyFunc, nil)
-	algorithm, err := core.NewGenericScheduler(karmadacache.NewCache(clusterlister.NewClusterLister(clusters), bindings, 0), karmadaplugins.NewInTreeRegistry())
+	cache := karmadacache.NewCache(clusterlister.NewClusterLister(clusters), bindings, 0)
+	algorithm, err := core.NewGenericScheduler(cache, karmadaplugins.NewInTreeRegistry())
 	return Pair{Ours: &ours{scheduler: scheduler}, Karmada: &karmada{algorithm, clusters}}, err
 }
 
 // NewCycle returns the cycle as quorum-scheduler runs it without flags.
-func NewCycle() (*cycle.Scheduler, error) {
-	plugins, err := cycle.NewPlugins([]string{"*"}, nil)
+func NewCycle() (*scheduler.Scheduler, error) {
+	plugins, err := pluginset.New([]string{"*"}, nil)
 	if err != nil {
 		return nil, err
 	}
 	// No seeded Cluster names an estimator, so the client never connects and need not be closed.
 	estimators, err := estimator.New(estimator.Options{Timeout: time.Second}, nil, nil)
-	return cycle.New(cycle.Options{Plugins: plugins, Estimator: estimators}), err
+	return scheduler.New(scheduler.Options{Plugins: plugins, Estimator: estimators}), err
 }
 
 type ours struct {
-	scheduler *cycle.Scheduler
-	fleet     *cycle.Fleet
+	scheduler *scheduler.Scheduler
+	fleet     *clusters.Fleet
+	// settings are the annotations of every policy.
+	settings map[string]string
 }
 
-func (o *ours) Load(clusters []*clusterv1alpha1.Cluster) error {
-	o.fleet = cycle.NewFleet(clusters...)
+// WithSettings returns our side as it decides for policies that have some annotations.
+func (p Pair) WithSettings(annotations map[string]string) Decider {
+	return &ours{scheduler: p.Ours.(*ours).scheduler, settings: annotations}
+}
+
+func (o *ours) Load(objects []*clusterv1alpha1.Cluster) error {
+	o.fleet = clusters.NewFleet(objects...)
 	return nil
 }
 
@@ -72,7 +83,9 @@ func (o *ours) Update(cluster *clusterv1alpha1.Cluster) error {
 
 // Decide returns the target: an ensemble's first step dispatches no replicas yet.
 func (o *ours) Decide(ctx context.Context, binding *workv1alpha2.ResourceBinding) ([]workv1alpha2.TargetCluster, error) {
-	decision, err := o.scheduler.Decide(ctx, cycle.Input{Binding: binding, Fleet: o.fleet, Hub: seeded.Hub{}, Now: time.Now()})
+	decision, err := o.scheduler.Decide(ctx, scheduler.Input{
+		Binding: binding, Annotations: o.settings, Fleet: o.fleet, Hub: seeded.Hub{}, Now: time.Now(),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +99,9 @@ func (o *ours) Decide(ctx context.Context, binding *workv1alpha2.ResourceBinding
 	return target, nil
 }
 
-func (o *ours) Forget(binding *workv1alpha2.ResourceBinding) { o.scheduler.Forget(cycle.Key(binding)) }
+func (o *ours) Forget(binding *workv1alpha2.ResourceBinding) {
+	o.scheduler.Forget(observe.Key(binding))
+}
 
 type karmada struct {
 	algorithm core.ScheduleAlgorithm

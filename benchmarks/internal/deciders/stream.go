@@ -50,7 +50,8 @@ type Stream struct {
 
 // NewStream loads the clusters into the decider.
 func NewStream(decider Decider, job Job, clusters []*clusterv1alpha1.Cluster, newPolicies bool) (*Stream, error) {
-	return &Stream{decider: decider, job: job, clusters: clusters, newPolicies: newPolicies, random: rand.New(rand.NewPCG(1, 1))}, decider.Load(clusters)
+	stream := &Stream{decider: decider, job: job, clusters: clusters, newPolicies: newPolicies, random: rand.New(rand.NewPCG(1, 1))}
+	return stream, decider.Load(clusters)
 }
 
 // Next makes the inputs of some decisions, and returns the work to be timed.
@@ -92,5 +93,6 @@ func (s *Stream) binding() *workv1alpha2.ResourceBinding {
 	if policy%2 == 0 {
 		placement.ClusterAffinity = seeded.InProduction()
 	}
-	return seeded.Workload{Kind: s.job.Kind, Namespace: "default", Name: fmt.Sprint("app-", s.made), Replicas: s.job.Replicas}.Binding(s.random, name, placement)
+	workload := seeded.Workload{Kind: s.job.Kind, Namespace: "default", Name: fmt.Sprint("app-", s.made), Replicas: s.job.Replicas}
+	return workload.Binding(s.random, name, placement)
 }

@@ -74,13 +74,19 @@ func (c Cluster) node(i int) *corev1.Node {
 	room[corev1.ResourcePods] = resource.MustParse("110")
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
-			corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: []string{"amd64", "amd64", "arm64"}[r.IntN(3)],
-			corev1.LabelTopologyRegion: "east", corev1.LabelTopologyZone: fmt.Sprint("east-", i%3), corev1.LabelInstanceTypeStable: fmt.Sprint("cores-", cores),
+			corev1.LabelHostname: name, corev1.LabelOSStable: "linux",
+			corev1.LabelArchStable:     []string{"amd64", "amd64", "arm64"}[r.IntN(3)],
+			corev1.LabelTopologyRegion: "east", corev1.LabelTopologyZone: fmt.Sprint("east-", i%3),
+			corev1.LabelInstanceTypeStable: fmt.Sprint("cores-", cores),
 		}},
-		Status: corev1.NodeStatus{Capacity: room, Allocatable: room, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+		Status: corev1.NodeStatus{
+			Capacity: room, Allocatable: room, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+		},
 	}
 	if r.IntN(10) == 0 {
-		node.Spec.Taints = []corev1.Taint{{Key: "dedicated", Value: []string{"db", "batch"}[r.IntN(2)], Effect: corev1.TaintEffectNoSchedule}}
+		node.Spec.Taints = []corev1.Taint{
+			{Key: "dedicated", Value: []string{"db", "batch"}[r.IntN(2)], Effect: corev1.TaintEffectNoSchedule},
+		}
 	}
 	return node
 }
@@ -90,14 +96,19 @@ func (c Cluster) pod(i int) *corev1.Pod {
 	app, hash := fmt.Sprint("app-", workload), fmt.Sprintf("%08x", workload)
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: fmt.Sprint("team-", workload%50), Name: fmt.Sprintf("%s-%s-%d", app, hash, i), UID: types.UID(fmt.Sprintf("%036d", i)),
-			Labels:          map[string]string{"app": app, "pod-template-hash": hash},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app + "-" + hash, Controller: ptr.To(true)}},
+			Namespace: fmt.Sprint("team-", workload%50), Name: fmt.Sprintf("%s-%s-%d", app, hash, i),
+			UID:    types.UID(fmt.Sprintf("%036d", i)),
+			Labels: map[string]string{"app": app, "pod-template-hash": hash},
+			OwnerReferences: []metav1.OwnerReference{
+				{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app + "-" + hash, Controller: ptr.To(true)},
+			},
 		},
 		Spec: corev1.PodSpec{
 			NodeName: fmt.Sprint("node-", r.IntN(c.Nodes)),
 			Containers: []corev1.Container{{
-				Name: "main", Image: "example.com/" + app, Resources: corev1.ResourceRequirements{Requests: amounts(100+r.Int64N(500), 128+r.Int64N(2048))},
+				Name: "main", Image: "example.com/" + app, Resources: corev1.ResourceRequirements{
+					Requests: amounts(100+r.Int64N(500), 128+r.Int64N(2048)),
+				},
 			}},
 		},
 		Status: corev1.PodStatus{Phase: corev1.PodRunning},
@@ -109,9 +120,10 @@ func (c Cluster) pod(i int) *corev1.Pod {
 }
 
 func onePerNode(app string) *corev1.Affinity {
-	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+	terms := []corev1.PodAffinityTerm{
 		{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}},
-	}}}
+	}
+	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}}
 }
 
 // Question is a pod to count.
@@ -126,7 +138,9 @@ type Question struct {
 func Questions() []Question {
 	plain := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "new"}},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Resources: corev1.ResourceRequirements{Requests: amounts(2000, 4096)}}}},
+		Spec: corev1.PodSpec{
+			Containers: []corev1.Container{{Name: "main", Resources: corev1.ResourceRequirements{Requests: amounts(2000, 4096)}}},
+		},
 	}
 	selective := plain
 	selective.Spec.NodeSelector = map[string]string{corev1.LabelArchStable: "amd64", corev1.LabelOSStable: "linux"}

@@ -71,7 +71,8 @@ func Karmada(ctx context.Context, c Cluster) (*Estimator, error) {
 }
 
 func await(ctx context.Context, done func() bool) error {
-	err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 5*time.Minute, true, func(context.Context) (bool, error) { return done(), nil })
+	err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 5*time.Minute, true,
+		func(context.Context) (bool, error) { return done(), nil })
 	if err != nil {
 		return fmt.Errorf("waiting for an estimator to read the cluster: %w", err)
 	}

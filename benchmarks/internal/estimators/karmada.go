@@ -20,9 +20,12 @@ import (
 )
 
 // startKarmada returns once Karmada's estimator has listed a cluster.
-func startKarmada(ctx context.Context, name string, typed kubernetes.Interface, untyped dynamic.Interface) (*karmadaserver.AccurateSchedulerEstimatorServer, error) {
+func startKarmada(
+	ctx context.Context, name string, typed kubernetes.Interface, untyped dynamic.Interface,
+) (*karmadaserver.AccurateSchedulerEstimatorServer, error) {
 	// Start reads the cluster and then listens on every interface. With no valid port it does only the first.
-	e, err := karmadaserver.NewEstimatorServer(ctx, typed, untyped, typed.Discovery(), &karmadaoptions.Options{ClusterName: name, ServerPort: -1})
+	options := &karmadaoptions.Options{ClusterName: name, ServerPort: -1}
+	e, err := karmadaserver.NewEstimatorServer(ctx, typed, untyped, typed.Discovery(), options)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +47,8 @@ func karmadaRequest(cluster, namespace string, template *corev1.PodTemplateSpec)
 	err := requirements.SetResourceRequest(known.ResourceRequest)
 	if claim := known.NodeClaim; claim != nil {
 		requirements.NodeClaim = &pb.NodeClaim{NodeSelector: claim.NodeSelector}
-		err = errors.Join(err, requirements.NodeClaim.SetNodeAffinity(claim.HardNodeAffinity), requirements.NodeClaim.SetTolerations(claim.Tolerations))
+		err = errors.Join(err, requirements.NodeClaim.SetNodeAffinity(claim.HardNodeAffinity),
+			requirements.NodeClaim.SetTolerations(claim.Tolerations))
 	}
 	return request, err
 }

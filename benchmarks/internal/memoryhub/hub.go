@@ -72,7 +72,10 @@ func resourceOf(kind schema.GroupVersionKind) string {
 
 // Config is for a client without a rate limit.
 func (h *Hub) Config() *rest.Config {
-	return &rest.Config{Host: h.server.URL, Transport: h.server.Client().Transport, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}}
+	return &rest.Config{
+		Host: h.server.URL, Transport: h.server.Client().Transport, QPS: -1,
+		ContentConfig: rest.ContentConfig{ContentType: "application/json"},
+	}
 }
 
 // Mapper stands in for discovery.

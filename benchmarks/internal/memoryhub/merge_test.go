@@ -8,8 +8,9 @@ import (
 
 func TestMergeAgreesWithTheLibrary(t *testing.T) {
 	const (
-		object = `{"metadata":{"name":"a","resourceVersion":"1","annotations":{"x":"1","y\"":"2"}},"spec":{"clusters":[{"name":"a"}],"replicas":3}}`
-		stamp  = `{"resourceVersion":"2","generation":2}`
+		object = `{"metadata":{"name":"a","resourceVersion":"1","annotations":{"x":"1","y\"":"2"}},` +
+			`"spec":{"clusters":[{"name":"a"}],"replicas":3}}`
+		stamp = `{"resourceVersion":"2","generation":2}`
 	)
 	for _, patch := range []string{
 		`{}`,

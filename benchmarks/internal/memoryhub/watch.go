@@ -34,7 +34,8 @@ func (c *collection) announce(change watch.EventType, object []byte) {
 func (h *Hub) watch(response http.ResponseWriter, r *http.Request) {
 	c := h.collections[r.PathValue("resource")]
 	if c == nil || r.URL.Query().Get("sendInitialEvents") != "true" {
-		reply(response, nil, errors.New("the hub serves a collection only of a kind that it was given, and only as a watch with sendInitialEvents"))
+		reply(response, nil, errors.New(
+			"the hub serves a collection only of a kind that it was given, and only as a watch with sendInitialEvents"))
 		return
 	}
 	w := h.subscribe(c)
@@ -74,8 +75,9 @@ func (h *Hub) subscribe(c *collection) *watcher {
 	for _, object := range c.objects {
 		w.events = append(w.events, event{watch.Added, object.body})
 	}
-	w.events = append(w.events, event{watch.Bookmark, fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,"metadata":{"resourceVersion":"%d","annotations":{%q:"true"}}}`,
-		c.kind.GroupVersion().String(), c.kind.Kind, h.version, metav1.InitialEventsAnnotationKey)})
+	w.events = append(w.events,
+		event{watch.Bookmark, fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,"metadata":{"resourceVersion":"%d","annotations":{%q:"true"}}}`,
+			c.kind.GroupVersion().String(), c.kind.Kind, h.version, metav1.InitialEventsAnnotationKey)})
 	c.watchers[w] = struct{}{}
 	return w
 }

@@ -16,7 +16,8 @@ func chart(rows []Row) string {
 	var svg strings.Builder
 	add := func(format string, args ...any) { svg.WriteString(fmt.Sprintf(format, args...) + "\n") }
 	width, height := 2*margin+columns*panelWidth, margin+(len(rows)+columns-1)/columns*panelHeight
-	add(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="13" fill="#1f2328">`, width, height)
+	add(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
+		`font-family="sans-serif" font-size="13" fill="#1f2328">`, width, height)
 	add(`<title>quorum-scheduler beside Karmada</title>`)
 	add(`<rect width="100%%" height="100%%" fill="#fff"/>`)
 	for i, row := range rows {
@@ -25,7 +26,8 @@ func chart(rows []Row) string {
 			better = "more"
 		}
 		add(`<g transform="translate(%d %d)">`, margin+i%columns*panelWidth, margin+i/columns*panelHeight)
-		add(`<text y="12"><tspan font-weight="bold">%s</tspan><tspan dx="8" font-size="11" fill="#59636e">%s is better</tspan></text>`, html.EscapeString(row.Headline), better)
+		add(`<text y="12"><tspan font-weight="bold">%s</tspan><tspan dx="8" font-size="11" fill="#59636e">%s is better</tspan></text>`,
+			html.EscapeString(row.Headline), better)
 		for j, bar := range []struct {
 			name, colour string
 			value        float64

@@ -36,7 +36,9 @@ func Conditions() string {
 			processor, _, _ = strings.Cut(rest, "\n")
 		}
 	}
-	parts := []string{time.Now().UTC().Format(time.DateOnly), fmt.Sprintf("%d cores of %s", runtime.NumCPU(), processor), runtime.GOOS, runtime.Version()}
+	parts := []string{
+		time.Now().UTC().Format(time.DateOnly), fmt.Sprintf("%d cores of %s", runtime.NumCPU(), processor), runtime.GOOS, runtime.Version(),
+	}
 	if build, known := debug.ReadBuildInfo(); known {
 		for _, module := range build.Deps {
 			if module.Path == "github.com/karmada-io/karmada" {

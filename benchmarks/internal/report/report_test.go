@@ -46,7 +46,11 @@ func read(t *testing.T, root, path string) string {
 }
 
 func runOf(name string) Run {
-	return Run{Conditions: "at " + name, Rows: []Row{Row{Case: name, Unit: Milliseconds, Ours: 2, Karmada: 4, Headline: "<" + name + ">"}.Better(5)}}
+	return Run{
+		Conditions: "at " + name, Rows: []Row{
+			Row{Case: name, Unit: Milliseconds, Ours: 2, Karmada: 4, Headline: "<" + name + ">"}.Better(5),
+		},
+	}
 }
 
 func TestPublishRewritesOnlyItsSuite(t *testing.T) {
@@ -60,7 +64,8 @@ func TestPublishRewritesOnlyItsSuite(t *testing.T) {
 		return "| Case | Ours | Karmada | Advantage | Target | Result |\n|---|--:|--:|--:|---|---|\n| " + name +
 			" | 2 ms | 4 ms | 2× | 5× better | MISSED |\n\n<sub>at " + name + "</sub>\n<!-- end -->\n"
 	}
-	if got, want := read(t, root, PagePath), "first\n<!-- a -->\n"+table("new")+"between\n<!-- b -->\n"+table("kept")+"last\n"; got != want {
+	got, want := read(t, root, PagePath), "first\n<!-- a -->\n"+table("new")+"between\n<!-- b -->\n"+table("kept")+"last\n"
+	if got != want {
 		t.Errorf("the page is\n%s\nwant\n%s", got, want)
 	}
 
@@ -75,7 +80,8 @@ func TestPublishRewritesOnlyItsSuite(t *testing.T) {
 	if err := xml.Unmarshal([]byte(read(t, root, ChartPath)), &svg); err != nil {
 		t.Fatal(err)
 	}
-	if p := svg.Panels; len(p) != 2 || p[0].Titles[0] != "<new>" || p[1].Titles[0] != "<kept>" || 2*p[0].Bars[0].Width != p[0].Bars[1].Width {
+	p := svg.Panels
+	if len(p) != 2 || p[0].Titles[0] != "<new>" || p[1].Titles[0] != "<kept>" || 2*p[0].Bars[0].Width != p[0].Bars[1].Width {
 		t.Errorf("the chart has %+v, want the panels <new> and <kept>, with our bar half of Karmada's", p)
 	}
 }
@@ -83,7 +89,8 @@ func TestPublishRewritesOnlyItsSuite(t *testing.T) {
 func TestPublishLeavesAPageWithoutMarkersAlone(t *testing.T) {
 	for _, page := range []string{"text\n", "<!-- a -->\ntext\n", "<!-- a -->\ntext\n<!-- b -->\n<!-- end -->\n"} {
 		root := rootWith(t, page)
-		if err := Publish(root, "a", runOf("new"), []string{"a"}); err == nil || !strings.Contains(err.Error(), "<!-- a -->") || read(t, root, PagePath) != page {
+		err := Publish(root, "a", runOf("new"), []string{"a"})
+		if err == nil || !strings.Contains(err.Error(), "<!-- a -->") || read(t, root, PagePath) != page {
 			t.Errorf("%q gives the error %v, want one that names the marker, and no change", page, err)
 		}
 	}

@@ -25,7 +25,8 @@ var created = metav1.NewTime(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC))
 var builtInAPIs = map[string]string{
 	"v1": "Binding ComponentStatus ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolumeClaim PersistentVolume " +
 		"Pod PodTemplate ReplicationController ResourceQuota Secret ServiceAccount Service",
-	"admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration",
+	"admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration ValidatingAdmissionPolicy " +
+		"ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration",
 	"apiextensions.k8s.io/v1":         "CustomResourceDefinition",
 	"apiregistration.k8s.io/v1":       "APIService",
 	"apps/v1":                         "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet",
@@ -75,7 +76,8 @@ func enablements(kindsByAPI map[string]string) []clusterv1alpha1.APIEnablement {
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 func uid(random *rand.Rand) types.UID {
-	return types.UID(fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x", random.Uint32(), random.IntN(1<<16), random.IntN(1<<12), random.IntN(1<<12), random.Int64N(1<<48)))
+	return types.UID(fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x",
+		random.Uint32(), random.IntN(1<<16), random.IntN(1<<12), random.IntN(1<<12), random.Int64N(1<<48)))
 }
 
 // Clusters returns ready Clusters of 10 to 200 nodes, each in one of three zones of
@@ -98,7 +100,9 @@ func cluster(random *rand.Rand, name string, regionNumber int) *clusterv1alpha1.
 		return &clusterv1alpha1.LocalSecretReference{Namespace: "karmada-cluster", Name: name}
 	}
 	holds := func(condition, reason, message string) metav1.Condition {
-		return metav1.Condition{Type: condition, Status: metav1.ConditionTrue, Reason: reason, Message: message, LastTransitionTime: created}
+		return metav1.Condition{
+			Type: condition, Status: metav1.ConditionTrue, Reason: reason, Message: message, LastTransitionTime: created,
+		}
 	}
 	c := &clusterv1alpha1.Cluster{
 		TypeMeta: metav1.TypeMeta{APIVersion: clusterv1alpha1.GroupVersion.String(), Kind: clusterv1alpha1.ResourceKindCluster},
@@ -119,11 +123,14 @@ func cluster(random *rand.Rand, name string, regionNumber int) *clusterv1alpha1.
 			KubernetesVersion: pick(random, "v1.33.5", "v1.34.2", "v1.35.3"),
 			APIEnablements:    slices.Clone(builtIn),
 			Conditions: []metav1.Condition{
-				holds(clusterv1alpha1.ClusterConditionCompleteAPIEnablements, "Complete", "collected complete APIEnablements from the cluster"),
+				holds(clusterv1alpha1.ClusterConditionCompleteAPIEnablements, "Complete",
+					"collected complete APIEnablements from the cluster"),
 				holds(clusterv1alpha1.ClusterConditionReady, "ClusterReady", "cluster is healthy and ready to accept workloads"),
 			},
-			NodeSummary:     &clusterv1alpha1.NodeSummary{TotalNum: nodes, ReadyNum: nodes},
-			ResourceSummary: &clusterv1alpha1.ResourceSummary{Allocatable: shareOf(nodes, 1), Allocated: shareOf(nodes, 0.2+0.6*random.Float64())},
+			NodeSummary: &clusterv1alpha1.NodeSummary{TotalNum: nodes, ReadyNum: nodes},
+			ResourceSummary: &clusterv1alpha1.ResourceSummary{
+				Allocatable: shareOf(nodes, 1), Allocated: shareOf(nodes, 0.2+0.6*random.Float64()),
+			},
 		},
 	}
 	for _, api := range addOns {
@@ -131,7 +138,9 @@ func cluster(random *rand.Rand, name string, regionNumber int) *clusterv1alpha1.
 			c.Status.APIEnablements = append(c.Status.APIEnablements, api)
 		}
 	}
-	slices.SortFunc(c.Status.APIEnablements, func(a, b clusterv1alpha1.APIEnablement) int { return strings.Compare(a.GroupVersion, b.GroupVersion) })
+	slices.SortFunc(c.Status.APIEnablements, func(a, b clusterv1alpha1.APIEnablement) int {
+		return strings.Compare(a.GroupVersion, b.GroupVersion)
+	})
 	if random.IntN(20) == 0 {
 		c.Spec.Taints = []corev1.Taint{{Key: "example.com/maintenance", Effect: corev1.TaintEffectNoSchedule}}
 	}
@@ -162,7 +171,8 @@ func Heartbeat(random *rand.Rand, c *clusterv1alpha1.Cluster) *clusterv1alpha1.C
 func Failed(c *clusterv1alpha1.Cluster) *clusterv1alpha1.Cluster {
 	c = c.DeepCopy()
 	meta.SetStatusCondition(&c.Status.Conditions, metav1.Condition{
-		Type: clusterv1alpha1.ClusterConditionReady, Status: metav1.ConditionFalse, Reason: "ClusterNotReachable", Message: "cluster is not reachable",
+		Type: clusterv1alpha1.ClusterConditionReady, Status: metav1.ConditionFalse,
+		Reason: "ClusterNotReachable", Message: "cluster is not reachable",
 	})
 	c.Spec.Taints = append(c.Spec.Taints, corev1.Taint{Key: clusterv1alpha1.TaintClusterNotReady, Effect: corev1.TaintEffectNoSchedule})
 	c.Generation++
@@ -173,6 +183,7 @@ func Failed(c *clusterv1alpha1.Cluster) *clusterv1alpha1.Cluster {
 func LeaveRoom(c *clusterv1alpha1.Cluster, replicas int32) {
 	summary := c.Status.ResourceSummary
 	summary.Allocated = corev1.ResourceList{
-		corev1.ResourceCPU: *resource.NewMilliQuantity(summary.Allocatable.Cpu().MilliValue()-int64(replicas)*requests.Cpu().MilliValue(), resource.DecimalSI),
+		corev1.ResourceCPU: *resource.NewMilliQuantity(summary.Allocatable.Cpu().MilliValue()-int64(replicas)*requests.Cpu().MilliValue(),
+			resource.DecimalSI),
 	}
 }

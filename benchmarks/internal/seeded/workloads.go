@@ -16,8 +16,8 @@ import (
 
 	estimator "github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/settings"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/workload"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
 )
 
 // The kinds of Workload.
@@ -51,7 +51,8 @@ func DynamicWeights() *policyv1alpha1.Placement {
 	return divided(policyv1alpha1.ClusterPreferences{DynamicWeight: policyv1alpha1.DynamicWeightByAvailableReplicas})
 }
 
-// Spread asks for a number of regions, and a range of clusters. Its weights are dynamic, since Karmada ignores spread constraints under static ones.
+// Spread asks for a number of regions, and a range of clusters.
+// Its weights are dynamic, since Karmada ignores spread constraints under static ones.
 func Spread(regions, fewestClusters, mostClusters int) *policyv1alpha1.Placement {
 	placement := DynamicWeights()
 	placement.SpreadConstraints = []policyv1alpha1.SpreadConstraint{
@@ -63,7 +64,9 @@ func Spread(regions, fewestClusters, mostClusters int) *policyv1alpha1.Placement
 
 // InProduction selects about three quarters of the Clusters, by label.
 func InProduction() *policyv1alpha1.ClusterAffinity {
-	return &policyv1alpha1.ClusterAffinity{LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{labelEnvironment: production}}}
+	return &policyv1alpha1.ClusterAffinity{
+		LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{labelEnvironment: production}},
+	}
 }
 
 // Tolerating tolerates the taint of that key for ever.
@@ -79,11 +82,14 @@ type Workload struct {
 
 // Binding returns the workload's binding as Karmada first writes it, under the policy of that name.
 func (w Workload) Binding(random *rand.Rand, policy string, placement *policyv1alpha1.Placement) *workv1alpha2.ResourceBinding {
-	reference := workv1alpha2.ObjectReference{APIVersion: "apps/v1", Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, UID: uid(random), ResourceVersion: "1"}
+	reference := workv1alpha2.ObjectReference{
+		APIVersion: "apps/v1", Kind: w.Kind, Namespace: w.Namespace, Name: w.Name, UID: uid(random), ResourceVersion: "1",
+	}
 	return &workv1alpha2.ResourceBinding{
 		TypeMeta: metav1.TypeMeta{APIVersion: workv1alpha2.GroupVersion.String(), Kind: workv1alpha2.ResourceKindResourceBinding},
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: w.Namespace, Name: names.GenerateBindingName(w.Kind, w.Name), UID: uid(random), Generation: 1, CreationTimestamp: created,
+			Namespace: w.Namespace, Name: names.GenerateBindingName(w.Kind, w.Name), UID: uid(random),
+			Generation: 1, CreationTimestamp: created,
 			Labels: map[string]string{
 				policyv1alpha1.PropagationPolicyPermanentIDLabel: policy, workv1alpha2.ResourceBindingPermanentIDLabel: string(uid(random)),
 			},
@@ -92,12 +98,16 @@ func (w Workload) Binding(random *rand.Rand, policy string, placement *policyv1a
 			},
 			Finalizers: []string{"karmada.io/binding-controller"},
 			OwnerReferences: []metav1.OwnerReference{
-				{APIVersion: reference.APIVersion, Kind: w.Kind, Name: w.Name, UID: reference.UID, Controller: new(true), BlockOwnerDeletion: new(true)},
+				{
+					APIVersion: reference.APIVersion, Kind: w.Kind, Name: w.Name, UID: reference.UID,
+					Controller: new(true), BlockOwnerDeletion: new(true),
+				},
 			},
 		},
 		Spec: workv1alpha2.ResourceBindingSpec{
 			Resource: reference, Replicas: w.Replicas, Placement: placement, SchedulerName: v1alpha1.SchedulerName,
-			ReplicaRequirements: &workv1alpha2.ReplicaRequirements{ResourceRequest: requests}, ConflictResolution: policyv1alpha1.ConflictAbort,
+			ReplicaRequirements: &workv1alpha2.ReplicaRequirements{ResourceRequest: requests},
+			ConflictResolution:  policyv1alpha1.ConflictAbort,
 		},
 	}
 }
@@ -108,7 +118,9 @@ func (w Workload) Object() client.Object {
 	pod := w.pod()
 	selector := &metav1.LabelSelector{MatchLabels: pod.Labels}
 	if w.Kind == Deployment {
-		return &appsv1.Deployment{TypeMeta: kind, ObjectMeta: object, Spec: appsv1.DeploymentSpec{Replicas: &w.Replicas, Selector: selector, Template: pod}}
+		return &appsv1.Deployment{
+			TypeMeta: kind, ObjectMeta: object, Spec: appsv1.DeploymentSpec{Replicas: &w.Replicas, Selector: selector, Template: pod},
+		}
 	}
 	return &appsv1.StatefulSet{TypeMeta: kind, ObjectMeta: object, Spec: appsv1.StatefulSetSpec{
 		Replicas: &w.Replicas, Selector: selector, Template: pod, ServiceName: w.Name, PodManagementPolicy: appsv1.ParallelPodManagement,
@@ -137,7 +149,9 @@ type Hub struct{}
 // Template implements cycle.Hub.
 func (Hub) Template(_ context.Context, _ settings.Kind, resource workv1alpha2.ObjectReference) (*workload.Template, error) {
 	pod := Workload{Kind: resource.Kind, Name: resource.Name}.pod()
-	return &workload.Template{Pod: pod, Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}, Service: resource.Name, Parallel: true}, nil
+	return &workload.Template{
+		Pod: pod, Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}, Service: resource.Name, Parallel: true,
+	}, nil
 }
 
 // Divisible implements cycle.Hub. No Workload is of a custom kind.

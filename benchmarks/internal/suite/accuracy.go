@@ -13,17 +13,17 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/report"
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/server"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/accuracy"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/accuracy"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 )
 
-// accuracyMembers share the cases, each of which spends most of its time waiting.
-const accuracyMembers = 3
+// accuracyClusters share the cases, each of which spends most of its time waiting.
+const accuracyClusters = 3
 
 func estimatorAccuracy(ctx context.Context, o Options) (_ []report.Row, err error) {
-	options := fleet.Options{MembersOnly: true, Progress: o.Progress}
-	for i := range accuracyMembers {
-		options.Members = append(options.Members, fleet.MemberSpec{Name: fmt.Sprint("member-", i)})
+	options := fleet.Options{NoKarmada: true, Progress: o.Progress}
+	for i := range accuracyClusters {
+		options.Clusters = append(options.Clusters, fleet.ClusterSpec{Name: fmt.Sprint("member-", i)})
 	}
 	f, err := fleet.Start(ctx, options)
 	if err != nil {
@@ -39,11 +39,11 @@ func estimatorAccuracy(ctx context.Context, o Options) (_ []report.Row, err erro
 	outcomes := make([]accuracy.Outcome, o.AccuracyCases)
 	var begun atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
-	for _, member := range f.Members {
+	for _, cluster := range f.Clusters {
 		group.Go(func() error {
-			karmada, err := estimators.WatchKarmada(ctx, member.Name, member.Config)
-			ours := client.InProcess{member.Name: server.Watch(ctx, member.Name, member.Clientset, time.Hour)}
-			runner := accuracy.Runner{Member: member, InProcess: []client.Estimator{ours, karmada}}
+			karmada, err := estimators.WatchKarmada(ctx, cluster.Name, cluster.Config)
+			ours := client.InProcess{cluster.Name: server.Watch(ctx, cluster.Name, cluster.Clientset, time.Hour)}
+			runner := accuracy.Runner{Cluster: cluster, InProcess: []client.Estimator{ours, karmada}}
 			for err == nil {
 				i := int(begun.Add(1)) - 1
 				if i >= len(outcomes) {

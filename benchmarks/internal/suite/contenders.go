@@ -24,8 +24,8 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/deciders"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/memoryhub"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/controller"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/controller"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/poll"
 )
 
 // contender is a whole scheduler, with its watches, queue and writes, that runs in this process.
@@ -55,7 +55,9 @@ const ourWorkers = 16
 func (ourController) adopt(binding *workv1alpha2.ResourceBinding) (*workv1alpha2.ResourceBinding, error) {
 	applied := *binding.Spec.Placement
 	applied.ClusterTolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute}}
-	applied.ReplicaScheduling = &policyv1alpha1.ReplicaSchedulingStrategy{ReplicaSchedulingType: policyv1alpha1.ReplicaSchedulingTypeDivided}
+	applied.ReplicaScheduling = &policyv1alpha1.ReplicaSchedulingStrategy{
+		ReplicaSchedulingType: policyv1alpha1.ReplicaSchedulingTypeDivided,
+	}
 	return withApplied(binding, applied)
 }
 
@@ -77,7 +79,7 @@ func (ourController) start(ctx context.Context, running *sync.WaitGroup, hub *me
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	running.Go(func() { fail(mgr.Start(ctx)) })
-	err = fleet.Eventually(ctx, patience, func(context.Context) error { return allStable(registry, len(e.bindings)) })
+	err = poll.Until(ctx, patience, func(context.Context) error { return allStable(registry, len(e.bindings)) })
 	return errors.Join(err, context.Cause(ctx))
 }
 
@@ -110,7 +112,8 @@ func (ourController) evict(*workv1alpha2.ResourceBinding, string) *workv1alpha2.
 }
 
 func (ourController) target(binding *workv1alpha2.ResourceBinding) (target []workv1alpha2.TargetCluster) {
-	if placement, err := v1alpha1.ParsePlacement([]byte(binding.Annotations[v1alpha1.AnnotationPlacement])); err == nil && placement.Target != nil {
+	placement, err := v1alpha1.ParsePlacement([]byte(binding.Annotations[v1alpha1.AnnotationPlacement]))
+	if err == nil && placement.Target != nil {
 		for _, share := range placement.Target.Clusters {
 			target = append(target, workv1alpha2.TargetCluster{Name: share.Name, Replicas: share.Replicas})
 		}
@@ -133,7 +136,8 @@ func (k karmadaController) start(ctx context.Context, running *sync.WaitGroup, h
 	if err := errors.Join(karmadaErr, kubeErr); err != nil {
 		return err
 	}
-	s, err := scheduler.NewScheduler(nil, karmada, kube, scheduler.WithSchedulerName(karmadaScheduler), scheduler.WithEnableSchedulerPlugin([]string{"*"}))
+	s, err := scheduler.NewScheduler(nil, karmada, kube, scheduler.WithSchedulerName(karmadaScheduler),
+		scheduler.WithEnableSchedulerPlugin([]string{"*"}))
 	if err != nil {
 		return err
 	}
@@ -162,7 +166,8 @@ func (k karmadaController) start(ctx context.Context, running *sync.WaitGroup, h
 // evict is the work of Karmada's taint manager, which is not charged to its scheduler.
 func (karmadaController) evict(binding *workv1alpha2.ResourceBinding, cluster string) *workv1alpha2.ResourceBinding {
 	binding.Spec.GracefulEvictCluster(cluster, workv1alpha2.NewTaskOptions(
-		workv1alpha2.WithPurgeMode(policyv1alpha1.PurgeModeGracefully), workv1alpha2.WithProducer(workv1alpha2.EvictionProducerTaintManager),
+		workv1alpha2.WithPurgeMode(policyv1alpha1.PurgeModeGracefully),
+		workv1alpha2.WithProducer(workv1alpha2.EvictionProducerTaintManager),
 		workv1alpha2.WithReason(workv1alpha2.EvictionReasonTaintUntolerated)))
 	binding.Generation += 3 // past the probes' too
 	return binding

@@ -17,8 +17,9 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/memoryhub"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/seeded"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 )
 
 const (
@@ -49,20 +50,23 @@ func newEstate(ctx context.Context, random *rand.Rand, workloads int, hub *memor
 		policy.Labels = map[string]string{policyv1alpha1.PropagationPolicyPermanentIDLabel: policy.Name}
 		e.policies = append(e.policies, policy)
 	}
-	scheduler, err := deciders.NewCycle()
+	decider, err := deciders.NewCycle()
 	if err != nil {
 		return nil, err
 	}
 	// The clock stands still, so that reservations last and do the work of the Clusters' summaries, which do not change.
-	fleet, now := cycle.NewFleet(e.clusters...), time.Now()
+	fleet, now := clusters.NewFleet(e.clusters...), time.Now()
 	for i := range workloads {
 		policy := e.policies[random.IntN(teams)]
 		w := seeded.Workload{Kind: seeded.Deployment, Namespace: policy.Namespace, Name: fmt.Sprint("app-", i), Replicas: 3}
 		if i%ensembleEvery == 0 {
 			w.Kind, w.Replicas = seeded.Ensemble, 5
 		}
-		input := cycle.Input{Binding: w.Binding(random, policy.Name, &policy.Spec.Placement), Annotations: policy.Annotations, Fleet: fleet, Hub: seeded.Hub{}, Now: now}
-		if err := settle(ctx, scheduler, &input); err != nil {
+		input := scheduler.Input{
+			Binding: w.Binding(random, policy.Name, &policy.Spec.Placement), Annotations: policy.Annotations,
+			Fleet: fleet, Hub: seeded.Hub{}, Now: now,
+		}
+		if err := settle(ctx, decider, &input); err != nil {
 			return nil, err
 		}
 		objects, err := objectsOf(w, input.Binding, &input.Existing)
@@ -78,14 +82,14 @@ func newEstate(ctx context.Context, random *rand.Rand, workloads int, hub *memor
 }
 
 // settle runs the cycle until the workload is stable, under a Karmada that does everything at once.
-func settle(ctx context.Context, scheduler *cycle.Scheduler, input *cycle.Input) error {
+func settle(ctx context.Context, decider *scheduler.Scheduler, input *scheduler.Input) error {
 	const mostSteps = 10
 	binding := input.Binding
 	for range mostSteps {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		decision, err := scheduler.Decide(ctx, *input)
+		decision, err := decider.Decide(ctx, *input)
 		if err != nil {
 			return err
 		}
@@ -109,9 +113,10 @@ func deliver(writes []delivery.Write, binding *workv1alpha2.ResourceBinding, exi
 			existing.Override = write.Override
 			continue
 		}
-		parcel := *write.Parcel
-		parcel.Applied = true
-		existing.Parcels = append(slices.DeleteFunc(existing.Parcels, func(p delivery.Parcel) bool { return p.Kind == parcel.Kind && p.Cluster == parcel.Cluster }), parcel)
+		generated := *write.Work
+		generated.Applied = true
+		replaced := func(p delivery.GeneratedWork) bool { return p.Kind == generated.Kind && p.Cluster == generated.Cluster }
+		existing.Generated = append(slices.DeleteFunc(existing.Generated, replaced), generated)
 	}
 	existing.Works = map[string]delivery.Work{}
 	for _, target := range binding.Spec.Clusters {
@@ -124,7 +129,9 @@ func deliver(writes []delivery.Write, binding *workv1alpha2.ResourceBinding, exi
 }
 
 func succeeded(condition, reason, message string) metav1.Condition {
-	return metav1.Condition{Type: condition, Status: metav1.ConditionTrue, Reason: reason, Message: message, LastTransitionTime: metav1.Now()}
+	return metav1.Condition{
+		Type: condition, Status: metav1.ConditionTrue, Reason: reason, Message: message, LastTransitionTime: metav1.Now(),
+	}
 }
 
 func reflectStatus(binding *workv1alpha2.ResourceBinding) {
@@ -136,7 +143,8 @@ func reflectStatus(binding *workv1alpha2.ResourceBinding) {
 		},
 	}
 	for _, target := range binding.Spec.Clusters {
-		status := fmt.Appendf(nil, `{"availableReplicas":%d,"generation":%d,"readyReplicas":%[1]d,"replicas":%[1]d,"resourceTemplateGeneration":1,"updatedReplicas":%[1]d}`,
+		status := fmt.Appendf(nil, `{"availableReplicas":%d,"generation":%d,"readyReplicas":%[1]d,"replicas":%[1]d,`+
+			`"resourceTemplateGeneration":1,"updatedReplicas":%[1]d}`,
 			target.Replicas, binding.Generation)
 		binding.Status.AggregatedStatus = append(binding.Status.AggregatedStatus, workv1alpha2.AggregatedStatusItem{
 			ClusterName: target.Name, Applied: true, Health: workv1alpha2.ResourceHealthy, Status: &runtime.RawExtension{Raw: status},

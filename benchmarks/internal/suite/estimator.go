@@ -14,7 +14,9 @@ const podsPerNode = 20
 
 // compareEstimators builds both estimators at each size. They last until ctx ends,
 // so that one which is being freed cannot spoil the measure of the next.
-func compareEstimators(ctx context.Context, o Options, compare func(size string, ours, karmada *estimators.Estimator) ([]report.Row, error)) ([]report.Row, error) {
+func compareEstimators(
+	ctx context.Context, o Options, compare func(size string, ours, karmada *estimators.Estimator) ([]report.Row, error),
+) ([]report.Row, error) {
 	var rows []report.Row
 	for _, nodes := range o.Nodes {
 		cluster := estimators.Cluster{Nodes: nodes, Pods: nodes * podsPerNode, Seed: o.Seed}
@@ -55,7 +57,8 @@ func estimatorTime(ctx context.Context, o Options) ([]report.Row, error) {
 				return nil, err
 			}
 			if fits[0] == 0 || question.Comparable && fits[0] != fits[1] {
-				return nil, fmt.Errorf("%s, %s: we count %d and Karmada %d, so the two did not do the same work", size, question.Name, fits[0], fits[1])
+				return nil, fmt.Errorf("%s, %s: we count %d and Karmada %d, so the two did not do the same work",
+					size, question.Name, fits[0], fits[1])
 			}
 			row := timeRow(size+", "+question.Name, times[0], times[1])
 			if question.Comparable {

@@ -14,7 +14,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/measure"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/report"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/seeded"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 )
 
 const evictionTaint = "example.com/down"
@@ -31,7 +31,7 @@ spec:
 `
 
 func failover(ctx context.Context, o Options) (_ []report.Row, err error) {
-	f, err := fleet.Start(ctx, twoMembers(o))
+	f, err := fleet.Start(ctx, twoClusters(o))
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,8 @@ func failover(ctx context.Context, o Options) (_ []report.Row, err error) {
 	// Ours is to act on the Ready condition, and not on the taint that is there for Karmada.
 	tolerant := seeded.EqualWeights()
 	tolerant.ClusterTolerations = seeded.Tolerating(evictionTaint)
-	err = errors.Join(f.Hub.Apply(ctx, []byte(evictAtOnce)), createPolicy(ctx, f, ourScheduler, tolerant), createPolicy(ctx, f, karmadaScheduler, seeded.EqualWeights()))
+	err = errors.Join(f.Hub.Apply(ctx, []byte(evictAtOnce)), createPolicy(ctx, f, ourScheduler, tolerant),
+		createPolicy(ctx, f, karmadaScheduler, seeded.EqualWeights()))
 	if err != nil {
 		return nil, err
 	}
@@ -61,11 +62,12 @@ func failover(ctx context.Context, o Options) (_ []report.Row, err error) {
 	return []report.Row{median, timeRow("the slowest", slices.Max(ours), slices.Max(karmada)).Under(1000)}, nil
 }
 
-// failOnce gives each scheduler a Deployment on both members, stops one member, and returns each scheduler's delay.
+// failOnce gives each scheduler a Deployment on both clusters, stops one cluster, and returns each scheduler's delay.
 func failOnce(ctx context.Context, f *fleet.Fleet, name string) (map[string]time.Duration, error) {
-	lost, survivor := f.Members[0], f.Members[1]
+	lost, survivor := f.Clusters[0], f.Clusters[1]
 	awaitLost := func(passes func(*clusterv1alpha1.Cluster) bool) func() ([]time.Time, error) {
-		return arrivals(ctx, f.Hub.Client, &clusterv1alpha1.ClusterList{}, "", 1, func(c *clusterv1alpha1.Cluster) bool { return c.Name == lost.Name && passes(c) })
+		isLost := func(c *clusterv1alpha1.Cluster) bool { return c.Name == lost.Name && passes(c) }
+		return arrivals(ctx, f.Hub.Client, &clusterv1alpha1.ClusterList{}, "", 1, isLost)
 	}
 	if err := lost.Start(ctx); err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/seeded"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 )
 
 // The values of schedulerName. On the fleet each is also the namespace of that scheduler's workloads.
@@ -25,10 +25,11 @@ const (
 	karmadaScheduler = corev1.DefaultSchedulerName
 )
 
-func twoMembers(o Options) fleet.Options {
+func twoClusters(o Options) fleet.Options {
 	options := fleet.Options{Progress: o.Progress}
 	for _, name := range []string{"east", "west"} {
-		options.Members = append(options.Members, fleet.MemberSpec{Name: name, Region: name, Nodes: slices.Repeat([]fleet.NodeSpec{{CPU: "64", Memory: "256Gi"}}, 8)})
+		nodes := slices.Repeat([]fleet.NodeSpec{{CPU: "64", Memory: "256Gi"}}, 8)
+		options.Clusters = append(options.Clusters, fleet.ClusterSpec{Name: name, Region: name, Nodes: nodes})
 	}
 	return options
 }
@@ -42,7 +43,9 @@ func policyFor(namespace, scheduler string, placement *policyv1alpha1.Placement)
 		},
 		Spec: policyv1alpha1.PropagationSpec{
 			SchedulerName: scheduler, Placement: *placement,
-			ResourceSelectors: []policyv1alpha1.ResourceSelector{{APIVersion: "apps/v1", Kind: seeded.Deployment}, {APIVersion: "apps/v1", Kind: seeded.Ensemble}},
+			ResourceSelectors: []policyv1alpha1.ResourceSelector{
+				{APIVersion: "apps/v1", Kind: seeded.Deployment}, {APIVersion: "apps/v1", Kind: seeded.Ensemble},
+			},
 		},
 	}
 }
@@ -57,7 +60,9 @@ func createPolicy(ctx context.Context, f *fleet.Fleet, scheduler string, placeme
 
 // arrivals watches objects from now on. The function that it returns waits until
 // so many have passed the test, and says when each was first seen to, in order.
-func arrivals[T client.Object](ctx context.Context, hub client.WithWatch, list client.ObjectList, namespace string, count int, passes func(T) bool) func() ([]time.Time, error) {
+func arrivals[T client.Object](
+	ctx context.Context, hub client.WithWatch, list client.ObjectList, namespace string, count int, passes func(T) bool,
+) func() ([]time.Time, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	// Version 0 is whatever the server's cache has, so the watch is live as soon as it is open.
 	events, err := hub.Watch(ctx, list, &client.ListOptions{Namespace: namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
@@ -81,7 +86,8 @@ func arrivals[T client.Object](ctx context.Context, hub client.WithWatch, list c
 				}
 			}
 		}
-		err = errors.Join(fmt.Errorf("the watch of %T in %q ended after %d of %d awaited changes", list, namespace, len(times), count), ctx.Err())
+		err = errors.Join(fmt.Errorf("the watch of %T in %q ended after %d of %d awaited changes",
+			list, namespace, len(times), count), ctx.Err())
 	}()
 	return func() ([]time.Time, error) {
 		<-done
@@ -89,6 +95,8 @@ func arrivals[T client.Object](ctx context.Context, hub client.WithWatch, list c
 	}
 }
 
-func awaitBindings(ctx context.Context, f *fleet.Fleet, namespace string, count int, passes func(*workv1alpha2.ResourceBinding) bool) func() ([]time.Time, error) {
+func awaitBindings(
+	ctx context.Context, f *fleet.Fleet, namespace string, count int, passes func(*workv1alpha2.ResourceBinding) bool,
+) func() ([]time.Time, error) {
 	return arrivals(ctx, f.Hub.Client, &workv1alpha2.ResourceBindingList{}, namespace, count, passes)
 }

@@ -35,6 +35,7 @@ var hubKinds = map[schema.GroupVersionKind]meta.RESTScope{
 	schema.GroupVersion(policyv1alpha1.GroupVersion).WithKind("OverridePolicy"):           meta.RESTScopeNamespace,
 	schema.GroupVersion(workv1alpha2.GroupVersion).WithKind("ResourceBinding"):            meta.RESTScopeNamespace,
 	schema.GroupVersion(workv1alpha1.GroupVersion).WithKind("Work"):                       meta.RESTScopeNamespace,
+	appsv1.SchemeGroupVersion.WithKind("Deployment"):                                      meta.RESTScopeNamespace,
 	appsv1.SchemeGroupVersion.WithKind("StatefulSet"):                                     meta.RESTScopeNamespace,
 	corev1.SchemeGroupVersion.WithKind("ConfigMap"):                                       meta.RESTScopeNamespace,
 }
@@ -69,8 +70,12 @@ func outage(ctx context.Context, o Options) ([]report.Row, error) {
 	}
 	growth := fmt.Sprintf("time for each binding touched, %s over %s", thousands(o.Bindings[1]), thousands(o.Bindings[0]))
 	return append(rows,
-		report.Row{Case: growth, Unit: report.Times, Ours: ours[1].each() / ours[0].each(), Karmada: karmada[1].each() / karmada[0].each()}.AtMost(1.5),
-		report.Row{Case: "writes at rest", Unit: report.Writes, Ours: float64(ours[1].writesAtRest), Karmada: float64(karmada[1].writesAtRest)}.AtMost(0),
+		report.Row{
+			Case: growth, Unit: report.Times, Ours: ours[1].each() / ours[0].each(), Karmada: karmada[1].each() / karmada[0].each(),
+		}.AtMost(1.5),
+		report.Row{
+			Case: "writes at rest", Unit: report.Writes, Ours: float64(ours[1].writesAtRest), Karmada: float64(karmada[1].writesAtRest),
+		}.AtMost(0),
 	), nil
 }
 

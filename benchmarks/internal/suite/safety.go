@@ -29,7 +29,10 @@ type site struct {
 
 func newSmallFleet(random *rand.Rand) smallFleet {
 	regions := 3 + random.IntN(3)
-	f := smallFleet{replicas: 3 + 2*random.Int32N(3), regions: regions, clusters: seeded.Clusters(random, regions+random.IntN(8), regions), sites: map[string]site{}}
+	f := smallFleet{
+		replicas: 3 + 2*random.Int32N(3), regions: regions, clusters: seeded.Clusters(random, regions+random.IntN(8), regions),
+		sites: map[string]site{},
+	}
 	for _, c := range f.clusters {
 		room := 1 + random.Int32N(4<<random.IntN(5))
 		seeded.LeaveRoom(c, room)

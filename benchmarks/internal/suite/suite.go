@@ -103,7 +103,9 @@ func memoryRow(name string, ours, karmada int64) report.Row {
 }
 
 func shareRow(name string, ours, karmada, of int) report.Row {
-	return report.Row{Case: name, Unit: report.Percent, Ours: 100 * float64(ours) / float64(of), Karmada: 100 * float64(karmada) / float64(of)}
+	return report.Row{
+		Case: name, Unit: report.Percent, Ours: 100 * float64(ours) / float64(of), Karmada: 100 * float64(karmada) / float64(of),
+	}
 }
 
 // thousands writes 10000 as 10,000.

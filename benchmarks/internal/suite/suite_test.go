@@ -26,7 +26,10 @@ func TestMain(m *testing.M) {
 // smoke runs a suite at the smallest sizes, and checks the shape of its rows.
 func smoke(t *testing.T, name string, units ...report.Unit) []report.Row {
 	t.Helper()
-	sizes := Sizes{SafetyFleets: 150, Clusters: []int{80}, Nodes: []int{100}, Bindings: [2]int{20, 60}, Rounds: 1, Round: time.Millisecond, Rest: time.Second / 4}
+	sizes := Sizes{
+		SafetyFleets: 150, Clusters: []int{80}, Nodes: []int{100}, Bindings: [2]int{20, 60}, Rounds: 1,
+		Round: time.Millisecond, Rest: time.Second / 4,
+	}
 	s := All[slices.IndexFunc(All, func(s Suite) bool { return s.Name == name })]
 	rows, err := s.Run(t.Context(), Options{Sizes: sizes, Seed: 1, Clock: measure.Wall, Progress: io.Discard})
 	if err != nil {
@@ -38,7 +41,8 @@ func smoke(t *testing.T, name string, units ...report.Unit) []report.Row {
 	for _, row := range rows {
 		// What else the process frees can outweigh a heap this small.
 		measured := row.Ours > 0 && row.Karmada > 0 || row.Unit == report.Writes || row.Unit == report.Megabytes
-		if row.Suite != name || row.Case == "" || !measured || math.IsInf(row.Ours+row.Karmada, 0) || (row.Met == nil) != (row.Target == "") {
+		finite := !math.IsInf(row.Ours+row.Karmada, 0)
+		if row.Suite != name || row.Case == "" || !measured || !finite || (row.Met == nil) != (row.Target == "") {
 			t.Errorf("a row is incomplete: %+v", row)
 		}
 	}
@@ -61,7 +65,8 @@ func TestSafety(t *testing.T) {
 
 func TestSafetyIsJudgedByRegionAndRoom(t *testing.T) {
 	f := smallFleet{replicas: 5, sites: map[string]site{"a": {"east", 9}, "b": {"east", 9}, "c": {"west", 9}, "d": {"north", 1}}}
-	for counts, want := range map[[4]int32]bool{{1, 1, 2, 1}: true, {2, 1, 1, 1}: false, {1, 1, 1, 2}: false, {1, 1, 1, 1}: false, {}: false} {
+	cases := map[[4]int32]bool{{1, 1, 2, 1}: true, {2, 1, 1, 1}: false, {1, 1, 1, 2}: false, {1, 1, 1, 1}: false, {}: false}
+	for counts, want := range cases {
 		var placement []workv1alpha2.TargetCluster
 		for i, count := range counts {
 			placement = append(placement, workv1alpha2.TargetCluster{Name: "abcd"[i : i+1], Replicas: count})

@@ -11,13 +11,13 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/report"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/seeded"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 )
 
 const backlogReplicas = 2
 
 func throughput(ctx context.Context, o Options) (_ []report.Row, err error) {
-	options := twoMembers(o)
+	options := twoClusters(o)
 	options.DefaultSchedulerFlags = []string{"--kube-api-qps=10000", "--kube-api-burst=10000"}
 	f, err := fleet.Start(ctx, options)
 	if err != nil {
@@ -27,7 +27,9 @@ func throughput(ctx context.Context, o Options) (_ []report.Row, err error) {
 	karmada := f.Hub.Component("karmada-scheduler")
 	karmada.Kill()
 
-	row := report.Row{Case: fmt.Sprintf("%s Deployments", thousands(o.Backlog)), Unit: report.PerSecond, Headline: "Bindings scheduled from a backlog"}
+	row := report.Row{
+		Case: fmt.Sprintf("%s Deployments", thousands(o.Backlog)), Unit: report.PerSecond, Headline: "Bindings scheduled from a backlog",
+	}
 	// Karmada goes first, and so has the emptier fleet.
 	if row.Karmada, err = drainBacklog(ctx, o, f, karmadaScheduler, karmada.Restart); err != nil {
 		return nil, err

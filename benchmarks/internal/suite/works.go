@@ -18,35 +18,46 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/seeded"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 )
 
 func appliedWork() *workv1alpha1.Work {
 	return &workv1alpha1.Work{
 		TypeMeta:   metav1.TypeMeta{APIVersion: workv1alpha1.GroupVersion.String(), Kind: workv1alpha1.ResourceKindWork},
 		ObjectMeta: metav1.ObjectMeta{Generation: 1},
-		Status:     workv1alpha1.WorkStatus{Conditions: []metav1.Condition{succeeded(workv1alpha1.WorkApplied, "AppliedSuccessful", "Manifest has been successfully applied")}},
+		Status: workv1alpha1.WorkStatus{
+			Conditions: []metav1.Condition{
+				succeeded(workv1alpha1.WorkApplied, "AppliedSuccessful", "Manifest has been successfully applied"),
+			},
+		},
 	}
 }
 
-// objectsOf returns Karmada's Works for a workload and, for an ensemble, the StatefulSet and our own objects.
+// objectsOf returns a workload, Karmada's Works for it and, for an ensemble, our own objects.
 func objectsOf(w seeded.Workload, binding *workv1alpha2.ResourceBinding, existing *delivery.Existing) ([]client.Object, error) {
-	var objects []client.Object
-	override := &policyv1alpha1.OverridePolicy{TypeMeta: metav1.TypeMeta{APIVersion: policyv1alpha1.GroupVersion.String(), Kind: policyv1alpha1.ResourceKindOverridePolicy}}
+	objects := []client.Object{w.Object()}
+	override := &policyv1alpha1.OverridePolicy{
+		TypeMeta: metav1.TypeMeta{APIVersion: policyv1alpha1.GroupVersion.String(), Kind: policyv1alpha1.ResourceKindOverridePolicy},
+	}
 	if existing.Override != nil {
 		existing.Override.WriteTo(override)
-		objects = append(objects, override, w.Object())
+		objects = append(objects, override)
 	}
-	for i := range existing.Parcels {
+	for i := range existing.Generated {
 		work := appliedWork()
-		existing.Parcels[i].WriteTo(work)
+		existing.Generated[i].WriteTo(work)
 		objects = append(objects, work)
 	}
 	for _, item := range binding.Status.AggregatedStatus {
-		work, manifest := appliedWork(), w.Object()
+		share := w
+		share.Replicas = binding.Spec.AssignedReplicasForCluster(item.ClusterName)
+		work, manifest := appliedWork(), share.Object()
 		work.Namespace, work.Name = names.GenerateExecutionSpaceName(item.ClusterName), names.GenerateWorkName(w.Kind, w.Name, w.Namespace)
 		work.UID, work.Finalizers, work.Labels = binding.UID, []string{util.ExecutionControllerFinalizer}, binding.Labels
-		work.Annotations = map[string]string{workv1alpha2.ResourceBindingNamespaceAnnotationKey: binding.Namespace, workv1alpha2.ResourceBindingNameAnnotationKey: binding.Name}
+		work.Annotations = map[string]string{
+			workv1alpha2.ResourceBindingNamespaceAnnotationKey: binding.Namespace,
+			workv1alpha2.ResourceBindingNameAnnotationKey:      binding.Name,
+		}
 		work.Status.ManifestStatuses = []workv1alpha1.ManifestStatus{{Status: item.Status, Health: workv1alpha1.ResourceHealthy}}
 		manifest.SetLabels(work.Labels)
 		manifest.SetAnnotations(maps.Clone(work.Annotations))
@@ -70,7 +81,8 @@ func applyOverride(override *policyv1alpha1.OverridePolicy, cluster string, mani
 			continue
 		}
 		for _, patch := range rule.Overriders.Plaintext {
-			if err := json.Unmarshal(fmt.Appendf(nil, `{%q:%s}`, path.Base(patch.Path), patch.Value.Raw), &manifest.(*appsv1.StatefulSet).Spec); err != nil {
+			field := fmt.Appendf(nil, `{%q:%s}`, path.Base(patch.Path), patch.Value.Raw)
+			if err := json.Unmarshal(field, &manifest.(*appsv1.StatefulSet).Spec); err != nil {
 				return err
 			}
 		}

@@ -1,13 +1,17 @@
 # What to install, and so where:
 #   host      beside Karmada's pods: an estimator for each of `clusters`
-#   rbac      in each of those members: the ServiceAccount, token and rights of its estimator
-#   member    in a member: its own estimator, with its rights
-#   sidecar   in a member: rights, a Service, and a patch that adds the estimator to karmada-agent's pods
+#   rbac      in each of those clusters: the ServiceAccount, token and rights of its estimator
+#   member    in a cluster: its own estimator, with its rights
+#   sidecar   in a cluster: rights, a Service, and a patch that adds the estimator to karmada-agent's pods
 installMode: host
 
-# The members' names in Karmada; exactly one for member and sidecar. With host, each has
+# The clusters' names in Karmada; exactly one for member and sidecar. With host, each has
 # its kubeconfig where Karmada's estimator would: in the Secret <cluster>-kubeconfig, under a key of that name.
 clusters: []
+
+# For member and sidecar: the scheduler's HOST:PORT, where the scheduler cannot dial the estimator.
+# The estimator then dials out, and has no Service. Its certificate's common name must be estimator:<cluster>.
+connect: ""
 
 service:
   # A Service is named <prefix>-<cluster>. Karmada's scheduler looks for karmada-scheduler-estimator.
@@ -15,7 +19,7 @@ service:
   type: ClusterIP
   annotations: {}
 
-# The Secret with the server certificate, and its keys. With host and no secretName, the chart generates
+# The Secret with the estimator's certificate, and its keys. With host and no secretName, the chart generates
 # an authority, quorum-estimator-cert and, for the scheduler, quorum-estimator-client-cert.
 tls:
   secretName: ""

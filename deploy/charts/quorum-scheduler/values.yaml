@@ -27,6 +27,18 @@ estimators:
     ca: ca.crt
     cert: tls.crt
     key: tls.key
+  # Accept estimators that dial the scheduler, at the Service <schedulerName>-connect. This does not need `enabled` above.
+  connect:
+    enabled: false
+    service:
+      type: ClusterIP
+      annotations: {}
+    # The chart makes an authority, the scheduler's certificate for these names and IP addresses,
+    hosts: []
+    # and for each of these clusters the Secret <schedulerName>-estimator-<cluster>, to be copied there.
+    clusters: []
+    # Or your own Secret with ca.crt, tls.crt and tls.key, in place of hosts and clusters.
+    secretName: ""
 
 image:
   repository: quorum-scheduler

@@ -86,6 +86,12 @@ spec:
             httpGet: {path: /readyz, port: health}
             periodSeconds: 2
             failureThreshold: 3
+          # Only the leader's sidecar changes the membership, so a frozen one must be restarted. Its server goes on serving.
+          livenessProbe:
+            httpGet: {path: /livez, port: health}
+            periodSeconds: 5
+            timeoutSeconds: 5
+            failureThreshold: 3
           resources:
             requests: {cpu: 20m, memory: 64Mi}
           securityContext:

@@ -16,7 +16,7 @@ rules:
   - {apiGroups: [example.quorum-scheduler.io], resources: [etcdclusters], verbs: [get, list, watch]}
   - {apiGroups: [example.quorum-scheduler.io], resources: [etcdclusters/status, etcdclusters/finalizers], verbs: [update]}
   - {apiGroups: [""], resources: [pods], verbs: [list, create, delete]}
-  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [create]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -45,7 +45,7 @@ spec:
             - {name: agent, mountPath: /opt/quorum}
       containers:
         - name: zookeeper
-          image: zookeeper:3.8
+          image: zookeeper:3.9.6
           command: [/opt/quorum/quorum-agent, init, --]
           args: [zkServer.sh, start-foreground, /data/current/zoo.cfg]
           envFrom:
@@ -87,6 +87,12 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: health}
             periodSeconds: 2
+            failureThreshold: 3
+          # Only the leader's sidecar changes the membership, so a frozen one must be restarted. Its server goes on serving.
+          livenessProbe:
+            httpGet: {path: /livez, port: health}
+            periodSeconds: 5
+            timeoutSeconds: 5
             failureThreshold: 3
           resources:
             requests: {cpu: 20m, memory: 64Mi}

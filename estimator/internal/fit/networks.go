@@ -44,7 +44,8 @@ func (r *Request) Networks() ([]Network, error) {
 	for _, network := range named {
 		network.Namespace = cmp.Or(network.Namespace, r.Namespace)
 		if len(validation.IsDNS1123Label(network.Namespace))+len(validation.IsDNS1123Subdomain(network.Name)) > 0 {
-			return nil, fmt.Errorf("annotation %s: %q is not a valid namespace and name", networksAnnotation, network.Namespace+"/"+network.Name)
+			return nil, fmt.Errorf("annotation %s: %q is not a valid namespace and name",
+				networksAnnotation, network.Namespace+"/"+network.Name)
 		}
 		if !slices.Contains(networks, network) {
 			networks = append(networks, network)

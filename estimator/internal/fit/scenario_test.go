@@ -93,7 +93,9 @@ func (s scenario) run(t *testing.T) {
 		}}}
 	}
 	for i, spec := range s.Claims {
-		query.ClaimTemplates = append(query.ClaimTemplates, corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("data", i)}, Spec: spec})
+		query.ClaimTemplates = append(query.ClaimTemplates, corev1.PersistentVolumeClaim{
+			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("data", i)}, Spec: spec,
+		})
 	}
 	clusters := []*clusterv1alpha1.Cluster{{ObjectMeta: metav1.ObjectMeta{Name: "member"}}}
 	answer := client.InProcess{"member": estimator}.Estimate(t.Context(), clusters, query)["member"]
@@ -108,7 +110,8 @@ func (s scenario) run(t *testing.T) {
 		t.Errorf("%d fit and %d are scheduled, want %d and %d\n%+v", answer.Fits, answer.Scheduled, s.Fits, s.Scheduled, answer)
 	}
 	if s.ByArchitecture != nil {
-		if diff := gocmp.Diff(s.ByArchitecture, answer.FitsByArchitecture) + gocmp.Diff(slices.Sorted(maps.Keys(s.ByArchitecture)), answer.Architectures); diff != "" {
+		architectures := slices.Sorted(maps.Keys(s.ByArchitecture))
+		if diff := gocmp.Diff(s.ByArchitecture, answer.FitsByArchitecture) + gocmp.Diff(architectures, answer.Architectures); diff != "" {
 			t.Errorf("architectures (-want +got):\n%s", diff)
 		}
 	}
@@ -150,7 +153,8 @@ func (s scenario) objects(t *testing.T) []*unstructured.Unstructured {
 		node.Status.Allocatable = short.Allocatable
 		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: cmp.Or(short.Ready, corev1.ConditionTrue)}}
 		poddefaults.Fill(&node.Status.Allocatable, corev1.ResourceList{
-			corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourceMemory: resource.MustParse("8Gi"), corev1.ResourcePods: resource.MustParse("110"),
+			corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourceMemory: resource.MustParse("8Gi"),
+			corev1.ResourcePods: resource.MustParse("110"),
 		})
 		add("Node", node)
 	}

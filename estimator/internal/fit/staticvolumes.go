@@ -157,7 +157,9 @@ func (c *counter) reach(selector *corev1.NodeSelector) []int32 {
 	}
 	var candidates []int32
 	for _, term := range selector.NodeSelectorTerms {
-		i := slices.IndexFunc(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool { return e.Operator == corev1.NodeSelectorOpIn })
+		i := slices.IndexFunc(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
+			return e.Operator == corev1.NodeSelectorOpIn
+		})
 		if i < 0 {
 			candidates = all()
 			break

@@ -111,7 +111,8 @@ func (c *counter) checkProvisioning(class *storagev1.StorageClass) {
 	if !waitsForPod(class) && len(c.s.Column(corev1.LabelTopologyZone).Values) > 1 {
 		c.notModelled("the zone in which StorageClass %s puts a volume, since it binds before the pod is placed", class.Name)
 	}
-	if driver := snapshot.Get[*storagev1.CSIDriver](c.s, "", class.Provisioner); driver != nil && ptr.Deref(driver.Spec.StorageCapacity, false) {
+	driver := snapshot.Get[*storagev1.CSIDriver](c.s, "", class.Provisioner)
+	if driver != nil && ptr.Deref(driver.Spec.StorageCapacity, false) {
 		c.notModelled("the free space behind StorageClass %s", class.Name)
 	}
 	if len(class.AllowedTopologies) == 0 {
@@ -223,7 +224,8 @@ func (c *counter) noteRetainedClaims() {
 	prefix := c.ClaimTemplates[0].Name + "-" + c.Owner.Name + "-"
 	for _, claim := range snapshot.All[*corev1.PersistentVolumeClaim](c.s, c.Namespace) {
 		ordinal, found := strings.CutPrefix(claim.Name, prefix)
-		if _, err := strconv.Atoi(ordinal); found && err == nil && claim.Spec.VolumeName != "" && c.s.Pod(c.Namespace, c.Owner.Name+"-"+ordinal) == nil {
+		_, err := strconv.Atoi(ordinal)
+		if found && err == nil && claim.Spec.VolumeName != "" && c.s.Pod(c.Namespace, c.Owner.Name+"-"+ordinal) == nil {
 			c.notModelled("claim %s, which would tie a new pod %s-%s to its old volume", claim.Name, c.Owner.Name, ordinal)
 		}
 	}

@@ -107,9 +107,8 @@ type typedClient[List runtime.Object] interface {
 func newFeed[List runtime.Object](resource string, kind object, client typedClient[List], fields string) *feed {
 	f := &feed{resource: resource, kind: kind}
 	f.source = &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.FieldSelector = fields
-			list, err := client.List(ctx, options)
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			list, err := listInPages(ctx, client, fields)
 			f.interrupted(err)
 			return list, err
 		},
@@ -176,6 +175,9 @@ func (f *feed) Delete(item any) error {
 func (f *feed) Replace(items []any, _ string) error {
 	objects := make([]snapshot.Object, len(items))
 	for i, item := range items {
+		if listed, ok := item.(*listItem); ok {
+			item = listed.object
+		}
 		objects[i] = item.(snapshot.Object)
 	}
 	f.snapshot.Replace(f.kind, objects)

@@ -1,5 +1,5 @@
-// Package mtls provides gRPC credentials that follow their files, so that
-// certificates and authorities can be rotated without a restart.
+// Package mtls provides TLS settings and gRPC credentials that follow their files,
+// so that certificates and authorities can be rotated without a restart.
 package mtls
 
 import (
@@ -24,17 +24,35 @@ type Files struct {
 	SkipVerify bool
 }
 
-// New returns credentials for a client or a server. They read the files at
-// each handshake, which is rare, and keep the last good ones while a rotation is half done.
-func New(files Files) (credentials.TransportCredentials, error) {
+// Source reads the files for each handshake, and keeps the last good ones while a rotation is half done.
+type Source struct {
+	files Files
+	mu    sync.Mutex
+	last  *tls.Config
+}
+
+// NewSource fails unless the files can be read now.
+func NewSource(files Files) (*Source, error) {
 	first, err := files.load()
 	if err != nil {
 		return nil, err
 	}
-	return &reloading{files: files, last: first}, nil
+	return &Source{files: files, last: first}, nil
 }
 
-func (f Files) load() (credentials.TransportCredentials, error) {
+// Config returns the settings of a client or a server for one handshake. The caller may change them.
+func (s *Source) Config() *tls.Config {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if loaded, err := s.files.load(); err != nil {
+		klog.ErrorS(err, "Keeping the previous certificates")
+	} else {
+		s.last = loaded
+	}
+	return s.last.Clone()
+}
+
+func (f Files) load() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS13, ClientAuth: tls.RequireAndVerifyClientCert}
 	if f.SkipVerify {
 		config.InsecureSkipVerify, config.ClientAuth = true, tls.NoClientCert
@@ -57,32 +75,26 @@ func (f Files) load() (credentials.TransportCredentials, error) {
 		}
 		config.RootCAs, config.ClientCAs = pool, pool
 	}
-	return credentials.NewTLS(config), nil
+	return config, nil
 }
 
-type reloading struct {
-	files Files
-	mu    sync.Mutex
-	last  credentials.TransportCredentials
-}
-
-func (r *reloading) current() credentials.TransportCredentials {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if loaded, err := r.files.load(); err != nil {
-		klog.ErrorS(err, "Keeping the previous certificates")
-	} else {
-		r.last = loaded
+// New returns credentials for a scheduler that dials, or for the estimator that it dials.
+func New(files Files) (credentials.TransportCredentials, error) {
+	source, err := NewSource(files)
+	if err != nil {
+		return nil, err
 	}
-	return r.last
+	return &reloading{source}, nil
 }
+
+type reloading struct{ source *Source }
 
 func (r *reloading) ClientHandshake(ctx context.Context, authority string, conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	return r.current().ClientHandshake(ctx, authority, conn)
+	return credentials.NewTLS(r.source.Config()).ClientHandshake(ctx, authority, conn)
 }
 
 func (r *reloading) ServerHandshake(conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	return r.current().ServerHandshake(conn)
+	return credentials.NewTLS(r.source.Config()).ServerHandshake(conn)
 }
 
 func (r *reloading) Info() credentials.ProtocolInfo {

@@ -141,7 +141,9 @@ func crossesNamespaces(affinity *corev1.Affinity) bool {
 	}
 	attract, repel := ptr.Deref(affinity.PodAffinity, corev1.PodAffinity{}), ptr.Deref(affinity.PodAntiAffinity, corev1.PodAntiAffinity{})
 	terms := slices.Concat(attract.RequiredDuringSchedulingIgnoredDuringExecution, repel.RequiredDuringSchedulingIgnoredDuringExecution)
-	for _, preferred := range slices.Concat(attract.PreferredDuringSchedulingIgnoredDuringExecution, repel.PreferredDuringSchedulingIgnoredDuringExecution) {
+	preferences := slices.Concat(attract.PreferredDuringSchedulingIgnoredDuringExecution,
+		repel.PreferredDuringSchedulingIgnoredDuringExecution)
+	for _, preferred := range preferences {
 		terms = append(terms, preferred.PodAffinityTerm)
 	}
 	return slices.ContainsFunc(terms, func(term corev1.PodAffinityTerm) bool {

@@ -26,8 +26,12 @@ func randomPod(r *rand.Rand, name, nodes int) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: fmt.Sprint("ns-", name%2), Name: fmt.Sprint("pod-", name), Labels: app},
 		Spec: corev1.PodSpec{Containers: []corev1.Container{{
-			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{"cpu": resource.MustParse("100m"), "example.com/gpu": *resource.NewQuantity(r.Int64N(2), resource.DecimalSI)}},
-			Ports:     []corev1.ContainerPort{{HostPort: r.Int32N(2)}},
+			Resources: corev1.ResourceRequirements{
+				Requests: corev1.ResourceList{
+					"cpu": resource.MustParse("100m"), "example.com/gpu": *resource.NewQuantity(r.Int64N(2), resource.DecimalSI),
+				},
+			},
+			Ports: []corev1.ContainerPort{{HostPort: r.Int32N(2)}},
 		}}},
 	}
 	if r.IntN(5) > 0 {
@@ -35,8 +39,12 @@ func randomPod(r *rand.Rand, name, nodes int) *corev1.Pod {
 	}
 	if r.IntN(3) == 0 {
 		term := corev1.PodAffinityTerm{TopologyKey: "zone", LabelSelector: &metav1.LabelSelector{MatchLabels: app}}
-		pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{term, term}}}
-		pod.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "shared"}}}}
+		pod.Spec.Affinity = &corev1.Affinity{
+			PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{term, term}},
+		}
+		pod.Spec.Volumes = []corev1.Volume{
+			{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "shared"}}},
+		}
 	}
 	return pod
 }

@@ -43,6 +43,15 @@ const (
 	LevelLabelPrefix = "label:"
 )
 
+// Room says whether a cluster may be given more replicas than it has room for.
+type Room string
+
+// The values of SettingRoom.
+const (
+	RoomRequired  Room = "Required"
+	RoomPreferred Room = "Preferred"
+)
+
 // Phase sums up a placement.
 type Phase string
 

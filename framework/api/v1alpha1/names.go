@@ -14,7 +14,10 @@ const (
 	SettingSurvive        = Group + "/survive"
 	SettingMajorityIn     = Group + "/majority-in"
 	SettingMinAvailable   = Group + "/min-available"
+	SettingClientsIn      = Group + "/clients-in"
+	SettingLeaderIn       = Group + "/leader-in"
 	SettingSpread         = Group + "/spread"
+	SettingRoom           = Group + "/room"
 	SettingArch           = Group + "/arch"
 	SettingPreferArch     = Group + "/prefer-arch"
 	SettingMode           = Group + "/mode"
@@ -33,14 +36,20 @@ const (
 	AnnotationPlacement = Group + "/placement"
 	// AnnotationApproved releases what waits, once it equals the document's Awaiting.
 	AnnotationApproved = Group + "/approved"
+	// AnnotationStartEmpty, set to "true" on the record of a deleted ensemble, gives the next one of its name new claims.
+	AnnotationStartEmpty = Group + "/start-empty"
 )
 
 // Metadata on a Cluster.
 const (
 	// LabelClusterID replaces the cluster's name in member addresses.
 	LabelClusterID = Group + "/cluster-id"
-	// AnnotationEstimator is the host:port of the cluster's estimator.
+	// AnnotationEstimator is the host:port of the cluster's estimator, or "connect" for one that dials the scheduler.
 	AnnotationEstimator = Group + "/estimator"
+	// AnnotationAutoscaled is "true" for a cluster that adds nodes for Pending pods, so that its room is no limit.
+	AnnotationAutoscaled = Group + "/autoscaled"
+	// AnnotationRoundTrips gives the round trips from the cluster's region to others, as in "west=70ms, north=12ms".
+	AnnotationRoundTrips = Group + "/round-trips"
 )
 
 // Keys of the ConfigMap in every hosting cluster.

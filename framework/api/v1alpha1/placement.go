@@ -2,6 +2,7 @@ package v1alpha1
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -18,11 +19,16 @@ type Placement struct {
 	// Bootstrapped turns true at the first ready majority and stays true. From
 	// then on a member must join, never found.
 	Bootstrapped bool `json:"bootstrapped"`
-	Mode         Mode `json:"mode,omitempty"`
-	Gate         Gate `json:"gate,omitempty"`
+	// InheritsClaims is true until bootstrap if the founders are the last members of a deleted workload.
+	// Any one of them may hold its data.
+	InheritsClaims bool `json:"inheritsClaims,omitempty"`
+	Mode           Mode `json:"mode,omitempty"`
+	Gate           Gate `json:"gate,omitempty"`
 
 	// Replicas is the count that the workload asks for.
 	Replicas int32 `json:"replicas"`
+	// WithoutReplicas marks a workload that has no count, such as a CronJob. Each of its Clusters runs one copy, and shows zero replicas.
+	WithoutReplicas bool `json:"withoutReplicas,omitempty"`
 	// Quorum is a majority of Replicas, in Quorum mode.
 	Quorum       int32 `json:"quorum,omitempty"`
 	MinAvailable int32 `json:"minAvailable"`
@@ -33,6 +39,17 @@ type Placement struct {
 	Survives []Level `json:"survives"`
 	// Members is sorted by id, and empty in Stateless mode.
 	Members []Member `json:"members,omitempty"`
+	// PreferredLeaders lists groups of ids, the most wanted group first. The members of one group are equally good leaders.
+	// It can change within an epoch.
+	PreferredLeaders [][]int32 `json:"preferredLeaders,omitempty"`
+	// CannotHandOver repeats what a report has said, under SettingClientsIn or SettingLeaderIn. No leader is then preferred.
+	CannotHandOver bool `json:"cannotHandOver,omitempty"`
+	// Voters is the count that every step is judged by, in Quorum mode. It is absent from ConfigMaps.
+	Voters *Voters `json:"voters,omitempty"`
+	// HeldWithMajority is set in ConfigMaps alone. It says that the phase is Held though the scheduler last counted a majority ready.
+	HeldWithMajority bool `json:"heldWithMajority,omitempty"`
+	// Unready lists the members that are not known to be ready voters, by id. It is absent from ConfigMaps.
+	Unready []UnreadyMember `json:"unready,omitempty"`
 
 	// Target is the goal. It is nil only when no valid placement exists.
 	Target *Target `json:"target,omitempty"`
@@ -76,7 +93,44 @@ type Cluster struct {
 	Architectures []string `json:"architectures,omitempty"`
 	// Ready counts the replicas that the scheduler last knew to be ready. It is absent from ConfigMaps.
 	Ready int32 `json:"ready,omitempty"`
+	// Down says that the hub could not reach the cluster, so that any ready members
+	// are known from their peers. It is absent from ConfigMaps.
+	Down bool `json:"down,omitempty"`
 }
+
+// Voters counts the members that vote. Under GateReported it goes by the application's own list.
+type Voters struct {
+	Count int32 `json:"count"`
+	// Ready counts those that the scheduler last knew to be ready, and to reach each other.
+	Ready int32 `json:"ready"`
+}
+
+// UnreadyMember says what is wrong with one member.
+type UnreadyMember struct {
+	ID        int32           `json:"id"`
+	Condition MemberCondition `json:"condition"`
+	// Since is when the member's peers were first reported not to reach it.
+	Since *time.Time `json:"since,omitempty"`
+	// Trouble is the reporter's own account.
+	Trouble string `json:"trouble,omitempty"`
+}
+
+// MemberCondition is why a member is not counted as ready. Later versions may add more.
+type MemberCondition string
+
+// The conditions.
+const (
+	// MemberNotReady has a pod that is not ready.
+	MemberNotReady MemberCondition = "NotReady"
+	// MemberUnreachable is in the application's member list, and takes no part.
+	MemberUnreachable MemberCondition = "Unreachable"
+	// MemberNotVoting is a learner, or is not in the application's member list.
+	MemberNotVoting MemberCondition = "NotVoting"
+	// MemberCutOff votes, and has a link to another voter that is down.
+	MemberCutOff MemberCondition = "CutOff"
+	// MemberUnknown is in a cluster that is down, or in one where counts show that some pod is not ready.
+	MemberUnknown MemberCondition = "Unknown"
+)
 
 // Member is one replica with an identity.
 type Member struct {
@@ -96,6 +150,19 @@ type Member struct {
 type Target struct {
 	Clusters []Share `json:"clusters"`
 	Survives []Level `json:"survives"`
+	// WriteMilliseconds is the time that a write spends on the network. It is nil without
+	// SettingClientsIn, and if a round trip that it depends on is unknown.
+	WriteMilliseconds *int64 `json:"writeMilliseconds,omitempty"`
+	// AfterLoss has an entry for each of the target's regions, by name, under SettingClientsIn.
+	AfterLoss []RegionLoss `json:"afterLoss,omitempty"`
+}
+
+// RegionLoss is what becomes of writes when a region is lost, until its members are replaced.
+type RegionLoss struct {
+	Region string `json:"region"`
+	// WriteMilliseconds is nil if the time is unknown, or no majority remains.
+	WriteMilliseconds *int64 `json:"writeMilliseconds,omitempty"`
+	LosesMajority     bool   `json:"losesMajority,omitempty"`
 }
 
 // Share is a count of replicas in one cluster.
@@ -112,6 +179,16 @@ type Step struct {
 	Count int32 `json:"count,omitempty"`
 	// Exposed lists the levels that are survived before and after the whole change, but not after this step.
 	Exposed []Level `json:"exposed,omitempty"`
+}
+
+// LeaderRank is the index of a member's group in PreferredLeaders, or else the number of groups. The lower is preferred.
+func (p *Placement) LeaderRank(id int32) int {
+	for rank, group := range p.PreferredLeaders {
+		if slices.Contains(group, id) {
+			return rank
+		}
+	}
+	return len(p.PreferredLeaders)
 }
 
 // MembersIn returns the members in one cluster.

@@ -10,10 +10,18 @@ import (
 )
 
 const (
-	// ReportInterval is the longest that a reporter should go without a heartbeat.
+	// ReportInterval is the longest that a reporter should go without a heartbeat. At rest, an ensemble's reporters may take turns.
 	ReportInterval = 10 * time.Second
 	// ReportLifetime is how long after its heartbeat a report is believed.
 	ReportLifetime = 45 * time.Second
+)
+
+// The alarms that the scheduler knows. A reporter may name others.
+const (
+	// AlarmNoSpace means that the application's store is full, and takes no writes.
+	AlarmNoSpace = "NOSPACE"
+	// AlarmCorrupt means that the members' data differ. It stops all change.
+	AlarmCorrupt = "CORRUPT"
 )
 
 // SchemeGroupVersion is the group and version of MembershipReport.
@@ -43,9 +51,41 @@ type MembershipStatus struct {
 	Leader    int32   `json:"leader,omitempty"`
 	// QuorumRead is true when a majority confirmed the member list. No other report ends a step.
 	QuorumRead bool `json:"quorumRead,omitempty"`
+	// CannotHandOver says that the application cannot be told which member should lead.
+	CannotHandOver bool `json:"cannotHandOver,omitempty"`
 	// LastRefusal is why the change that the document asks for has not been made.
 	LastRefusal   string      `json:"lastRefusal,omitempty"`
 	HeartbeatTime metav1.Time `json:"heartbeatTime,omitzero"`
+
+	// Members is optional. It tells of each member in the reporter's placement document, in the order of the ids.
+	Members []MemberStatus `json:"members,omitempty"`
+	// Alarms are the application's own, such as AlarmNoSpace.
+	Alarms []string `json:"alarms,omitempty"`
+	// Warnings are copied into the placement document. They stop nothing.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// MemberStatus is what a reporter knows of one member.
+type MemberStatus struct {
+	ID int32 `json:"id"`
+	// Name, Cluster, Address and Since are as in the reporter's placement document.
+	// A hub that was restored from an old backup learns the members from them.
+	Name    string `json:"name,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
+	Address string `json:"address,omitempty"`
+	Since   int64  `json:"since,omitempty"`
+
+	// Reaches lists the members that this one heard from in its last round, itself included. Empty means unknown.
+	Reaches []int32 `json:"reaches,omitempty"`
+	// UnreachableSince is when the member was first missing from Reachable, and zero while it is listed there.
+	// It is on the reporter's clock, so compare it only with the HeartbeatTime of the same report.
+	UnreachableSince metav1.Time `json:"unreachableSince,omitzero"`
+	// Trouble is this member's own, such as "its agent does not answer".
+	Trouble string `json:"trouble,omitempty"`
+	// Version is that of the member's server.
+	Version string `json:"version,omitempty"`
+	// RoundTripMicroseconds is what the reporter measures from itself to this member. Zero means unknown.
+	RoundTripMicroseconds int64 `json:"roundTripMicroseconds,omitempty"`
 }
 
 // MembershipReportList is a list of MembershipReports.
@@ -70,6 +110,12 @@ func (r *MembershipReport) DeepCopy() *MembershipReport {
 	out.Status.Voters = slices.Clone(r.Status.Voters)
 	out.Status.Learners = slices.Clone(r.Status.Learners)
 	out.Status.Reachable = slices.Clone(r.Status.Reachable)
+	out.Status.Alarms = slices.Clone(r.Status.Alarms)
+	out.Status.Warnings = slices.Clone(r.Status.Warnings)
+	out.Status.Members = slices.Clone(r.Status.Members)
+	for i, member := range r.Status.Members {
+		out.Status.Members[i].Reaches = slices.Clone(member.Reaches)
+	}
 	return &out
 }
 

@@ -21,6 +21,11 @@ func fullReport() MembershipReport {
 		Status: MembershipStatus{
 			EnsembleID: "e1", Epoch: 7, ApplicationID: "app", Voters: []int32{1, 2}, Learners: []int32{11}, Reachable: []int32{1},
 			Leader: 1, QuorumRead: true, LastRefusal: "not yet", HeartbeatTime: metav1.NewTime(time.Unix(1_700_000_000, 0)),
+			Members: []MemberStatus{{
+				ID: 2, Name: "zk-1", Cluster: "east", Address: "zk-1.east", Since: 3, Reaches: []int32{2},
+				UnreachableSince: metav1.NewTime(time.Unix(1_600_000_000, 0)), Trouble: "no quorum", Version: "3.9.4",
+			}},
+			Alarms: []string{AlarmNoSpace}, Warnings: []string{"an old server"},
 		},
 	}
 }
@@ -31,7 +36,8 @@ func TestSchemeDecodesReports(t *testing.T) {
 		t.Fatal(err)
 	}
 	report := fullReport()
-	list := &MembershipReportList{TypeMeta: metav1.TypeMeta{APIVersion: APIVersion, Kind: "MembershipReportList"}, Items: []MembershipReport{report}}
+	list := &MembershipReportList{Items: []MembershipReport{report}}
+	list.APIVersion, list.Kind = APIVersion, "MembershipReportList"
 	for _, want := range []runtime.Object{&report, list} {
 		text, err := json.Marshal(want)
 		if err != nil {
@@ -51,6 +57,7 @@ func TestCopiesShareNothing(t *testing.T) {
 		t.Fatalf("the copy is %+v", copied)
 	}
 	copied.Labels["a"] = "changed"
+	copied.Status.Members[0].Reaches[0] = 9
 	for _, field := range reflect.ValueOf(copied.Status).Fields() {
 		if field.Kind() == reflect.Slice {
 			field.Index(0).SetZero()
@@ -81,14 +88,19 @@ func TestCRDAndManualHaveEveryStatusField(t *testing.T) {
 	if err := yaml.Unmarshal(text, &crd); err != nil {
 		t.Fatal(err)
 	}
-	properties, status := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties, reflect.TypeFor[MembershipStatus]()
-	for field := range status.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if _, inCRD := properties[name]; !inCRD || !strings.Contains(string(manual), "`"+name+"`") {
-			t.Errorf("the CRD or docs/operator-authors.md lacks %s", name)
+	status := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"]
+	for goType, properties := range map[reflect.Type]map[string]schemaNode{
+		reflect.TypeFor[MembershipStatus](): status.Properties,
+		reflect.TypeFor[MemberStatus]():     status.Properties["members"].Items.Properties,
+	} {
+		for field := range goType.Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if _, inCRD := properties[name]; !inCRD || !strings.Contains(string(manual), "`"+name+"`") {
+				t.Errorf("the CRD or docs/operator-authors.md lacks %s", name)
+			}
 		}
-	}
-	if len(properties) != status.NumField() {
-		t.Errorf("the CRD has %d fields, and Go has %d", len(properties), status.NumField())
+		if len(properties) != goType.NumField() {
+			t.Errorf("the CRD has %d fields of %s, and Go has %d", len(properties), goType.Name(), goType.NumField())
+		}
 	}
 }

@@ -62,7 +62,8 @@ func TestSchemaMatchesTheGoTypes(t *testing.T) {
 			goType = goType.Elem()
 		}
 		want := map[reflect.Kind]string{
-			reflect.String: "string", reflect.Bool: "boolean", reflect.Int32: "integer", reflect.Int64: "integer", reflect.Slice: "array", reflect.Struct: "object",
+			reflect.String: "string", reflect.Bool: "boolean", reflect.Int32: "integer", reflect.Int64: "integer",
+			reflect.Slice: "array", reflect.Struct: "object",
 		}[goType.Kind()]
 		opaque := map[reflect.Type]string{reflect.TypeFor[time.Time](): "string", reflect.TypeFor[json.RawMessage](): "object"}[goType]
 		if opaque != "" {

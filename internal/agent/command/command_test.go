@@ -19,6 +19,7 @@ func TestBadCommandLines(t *testing.T) {
 		"adopt --system=etcd --interval=1m":     "at most 5s",
 		"adopt --system=etcd --peer-port=70000": "out of range",
 		"adopt --system=etcd":                   "mount the ConfigMap <workload>-quorum there",
+		"run --system=etcd --learner-timeout=0": "must be above zero",
 		"init --system=etcd":                    "name the server's command after --",
 	} {
 		cmd := New(etcd.System)

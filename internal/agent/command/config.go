@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/volume"
 )
 
@@ -25,19 +25,19 @@ func variable(flag string) string {
 }
 
 // withConfig gives cmd the flags that describe a member, and runs it with their checked values.
-func withConfig(cmd *cobra.Command, systems []driver.System, run func(agent.Config) error) *cobra.Command {
+func withConfig(cmd *cobra.Command, systems []driver.System, run func(pod.Config) error) *cobra.Command {
 	var names []string
 	for _, system := range systems {
 		names = append(names, system.Name)
 	}
 	var (
-		config                       agent.Config
+		config                       pod.Config
 		system, dir                  string
 		client, peer, election, port uint16
 	)
 	flags := cmd.Flags()
 	flags.StringVar(&system, "system", "", "the kind of server: "+strings.Join(names, " or "))
-	flags.StringVar(&config.Pod, "pod", "", "the pod's name")
+	flags.StringVar(&config.Name, "pod", "", "the pod's name")
 	flags.StringVar(&dir, "volume", "", "where the member's persistent volume is mounted")
 	flags.StringVar(&config.PlacementDir, "placement-dir", "", "where the ConfigMap <workload>-quorum is mounted")
 	flags.StringVar(&config.Server.TLSDir, "tls-dir", "", "a folder with ca.crt, tls.crt and tls.key; without it nothing is encrypted")
@@ -45,7 +45,8 @@ func withConfig(cmd *cobra.Command, systems []driver.System, run func(agent.Conf
 	flags.StringVar(&config.Server.SettingsFile, "settings-file", "", "a file with further server settings, in the server's own format")
 	flags.Uint16Var(&client, "client-port", 0, "the server's port for clients (default: the system's usual one)")
 	flags.Uint16Var(&peer, "peer-port", 0, "the server's port for its peers (default: the system's usual one)")
-	flags.Uint16Var(&election, "election-port", 0, "the server's port for elections, if it has one (default: the system's usual one)")
+	flags.Uint16Var(&election, "election-port", 0,
+		"the server's port for elections, if it has one (default: the system's usual one)")
 	flags.Uint16Var(&port, "agent-port", 7790, "the port on which agents answer each other")
 	flags.DurationVar(&config.Interval, "interval", 2*time.Second, "how often to look at the server and the other members")
 
@@ -57,8 +58,8 @@ func withConfig(cmd *cobra.Command, systems []driver.System, run func(agent.Conf
 		switch {
 		case i < 0:
 			return fmt.Errorf("--system is %q: use %s", system, strings.Join(names, " or "))
-		case config.Interval <= 0 || config.Interval > agent.MaxInterval:
-			return fmt.Errorf("--interval is %s: it must be above zero and at most %s", config.Interval, agent.MaxInterval)
+		case config.Interval <= 0 || config.Interval > pod.MaxInterval:
+			return fmt.Errorf("--interval is %s: it must be above zero and at most %s", config.Interval, pod.MaxInterval)
 		case port == 0:
 			return errors.New("--agent-port is 0: all members must know the port")
 		}
@@ -79,7 +80,7 @@ func withConfig(cmd *cobra.Command, systems []driver.System, run func(agent.Conf
 
 func fromEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		// Consent to a recovery is given each time, never left standing.
+		// Consent to lose data is given each time, never left standing.
 		if value, set := os.LookupEnv(variable(flag.Name)); set && !flag.Changed && flag.Value.Type() != "bool" {
 			if setErr := flag.Value.Set(value); setErr != nil {
 				err = errors.Join(err, fmt.Errorf("%s is %q: %w", variable(flag.Name), value, setErr))

@@ -8,11 +8,14 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
 )
 
 // The keys of a kubernetes.io/tls Secret, which are the files of a TLS folder.
@@ -20,6 +23,8 @@ const (
 	CAFile   = "ca.crt"
 	CertFile = "tls.crt"
 	KeyFile  = "tls.key"
+	// ClientCAFile is optional. It names authorities that are trusted on the client port alone.
+	ClientCAFile = "client-ca.crt"
 )
 
 // Ports are the same for every member.
@@ -56,13 +61,16 @@ func (o Options) Listen(port int) string {
 	return HostPort("0.0.0.0", port)
 }
 
-// Local is how to reach this member's port from its own pod, without DNS.
-func (o Options) Local(port int) string {
+// LocalHost is how to reach this member from its own pod, without DNS.
+func (o Options) LocalHost() string {
 	if o.OnLoopback() {
-		return HostPort(o.Address, port)
+		return o.Address
 	}
-	return HostPort("127.0.0.1", port)
+	return "127.0.0.1"
 }
+
+// Local is a port at LocalHost.
+func (o Options) Local(port int) string { return HostPort(o.LocalHost(), port) }
 
 // HostPort joins a host and a port.
 func HostPort(host string, port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
@@ -95,6 +103,27 @@ func (o Options) TLS() (*tls.Config, error) {
 		ClientCAs:    pool,
 		ClientAuth:   tls.RequireAndVerifyClientCert,
 	}, nil
+}
+
+// ClientAuthorities returns the path of a file with all that the client port trusts. That includes
+// the members' own authority, because the agent is a client too. The servers read the file as they start.
+func (o Options) ClientAuthorities() (string, error) {
+	clients, err := o.PEM(ClientCAFile)
+	if os.IsNotExist(err) {
+		return filepath.Join(o.TLSDir, CAFile), nil
+	}
+	if err != nil {
+		return "", err
+	}
+	if !x509.NewCertPool().AppendCertsFromPEM(clients) {
+		return "", fmt.Errorf("%s holds no PEM certificate", filepath.Join(o.TLSDir, ClientCAFile))
+	}
+	members, err := o.PEM(CAFile)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(o.ConfigDir, "client-authorities.crt")
+	return path, durable.WriteFile(path, slices.Concat(members, []byte("\n"), clients), 0o600)
 }
 
 // PEM reads a file of the TLS folder. The server reads it too, so its encoding cannot be mended here.

@@ -3,6 +3,7 @@ package durable
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -28,9 +29,33 @@ func Rename(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	parent, err := os.Open(filepath.Dir(to))
+	return flush(filepath.Dir(to))
+}
+
+// CopyFolder copies a folder to a new one, for its owner alone, and returns once all of the copy is on the disk.
+func CopyFolder(from, to string) error {
+	if err := os.Mkdir(to, 0o700); err != nil {
+		return err
+	}
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+		return err
+	}
+	return filepath.WalkDir(to, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		// etcd warns of a data folder that others can read.
+		if entry.IsDir() {
+			err = os.Chmod(path, 0o700)
+		}
+		return errors.Join(err, flush(path))
+	})
+}
+
+func flush(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(parent.Sync(), parent.Close())
+	return errors.Join(file.Sync(), file.Close())
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // configFile is what etcd's --config-file must name.
@@ -21,18 +21,10 @@ const configFile = "etcd.yaml"
 // nameFormat puts the member's id into etcd's own member list.
 const nameFormat = "member-%d"
 
-// unsupported settings would keep state off the stamped volume, or find members elsewhere.
+// unsupported settings would keep state off the member's volume, or find members elsewhere.
 var unsupported = []string{"wal-dir", "discovery", "discovery-srv", "discovery-config"}
 
-func (d *etcd) HasData() (bool, error) {
-	entries, err := os.ReadDir(filepath.Join(d.DataDir, "member", "wal"))
-	if os.IsNotExist(err) {
-		return false, nil
-	}
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".wal") }), err
-}
-
-func (d *etcd) Configure(start driver.Start) error {
+func (d *etcd) Configure(start state.Start) error {
 	if d.PasswordFile != "" {
 		// A learner lets nobody log in, so its agent could never see it catch up.
 		return errors.New("the agent identifies itself to etcd by its certificate's common name: leave out --password-file")
@@ -46,6 +38,11 @@ func (d *etcd) Configure(start driver.Start) error {
 		return fmt.Errorf("%s is no etcd configuration file: %w", d.SettingsFile, err)
 	}
 	owned := d.managed(start)
+	if d.TLSDir != "" {
+		if err := d.addTLS(owned); err != nil {
+			return err
+		}
+	}
 	config := maps.Clone(owned)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		// etcd reads names in any case.
@@ -54,13 +51,16 @@ func (d *etcd) Configure(start driver.Start) error {
 		}
 		config[name] = settings[name]
 	}
+	if start.Mode == state.Recover {
+		d.setUpRecovery(config)
+	}
 	if text, err = yaml.Marshal(config); err != nil {
 		return err
 	}
 	return durable.WriteFile(filepath.Join(d.ConfigDir, configFile), text, 0o600)
 }
 
-func (d *etcd) managed(start driver.Start) map[string]any {
+func (d *etcd) managed(start state.Start) map[string]any {
 	members := make([]string, len(start.Servers))
 	for i, server := range start.Servers {
 		name := fmt.Sprintf(nameFormat, server.ID)
@@ -70,9 +70,9 @@ func (d *etcd) managed(start driver.Start) map[string]any {
 		members[i] = name + "=" + d.peerURL(server.Address)
 	}
 	// Only a founder may say "new": with "existing", a server whose data vanishes cannot found anything.
-	state := "existing"
-	if start.Mode == driver.Found {
-		state = "new"
+	clusterState := "existing"
+	if start.Mode == state.Found {
+		clusterState = "new"
 	}
 	config := map[string]any{
 		"name":                        fmt.Sprintf(nameFormat, start.ID),
@@ -82,24 +82,40 @@ func (d *etcd) managed(start driver.Start) map[string]any {
 		"advertise-client-urls":       d.url(driver.HostPort(d.Address, d.Ports.Client)),
 		"initial-advertise-peer-urls": d.peerURL(d.Address),
 		"initial-cluster":             strings.Join(members, ","),
-		"initial-cluster-state":       state,
+		"initial-cluster-state":       clusterState,
 		"initial-cluster-token":       start.Token,
-		"force-new-cluster":           start.Mode == driver.Recover,
+		"force-new-cluster":           start.Mode == state.Recover,
 		"strict-reconfig-check":       true,
 	}
-	if d.TLSDir != "" {
-		client := map[string]any{
+	return config
+}
+
+func (d *etcd) addTLS(config map[string]any) error {
+	clientAuthorities, err := d.ClientAuthorities()
+	if err != nil {
+		return err
+	}
+	trusting := func(authorities string) map[string]any {
+		return map[string]any{
 			"cert-file":        filepath.Join(d.TLSDir, driver.CertFile),
 			"key-file":         filepath.Join(d.TLSDir, driver.KeyFile),
-			"trusted-ca-file":  filepath.Join(d.TLSDir, driver.CAFile),
+			"trusted-ca-file":  authorities,
 			"client-cert-auth": true,
 		}
-		peer := maps.Clone(client)
-		// Between clusters a peer's source address is often a gateway's, which no certificate names.
-		peer["skip-client-san-verification"] = true
-		config["client-transport-security"], config["peer-transport-security"] = client, peer
 	}
-	return config
+	peer := trusting(filepath.Join(d.TLSDir, driver.CAFile))
+	// Between clusters a peer's source address is often a gateway's, which no certificate names.
+	peer["skip-client-san-verification"] = true
+	config["client-transport-security"], config["peer-transport-security"] = trusting(clientAuthorities), peer
+	return nil
+}
+
+// setUpRecovery overrides even the user's settings, for the one run that sheds the other members.
+func (d *etcd) setUpRecovery(config map[string]any) {
+	// A client's write would get a used revision. A peer would be told that it was removed, and stop.
+	config["listen-client-urls"], config["listen-peer-urls"] = d.url(d.Local(d.Ports.Client)), d.url(d.Local(0))
+	maps.DeleteFunc(config, func(name string, _ any) bool { return strings.EqualFold(name, "snapshot-count") })
+	config["snapshot-count"] = 1
 }
 
 func (d *etcd) peerURL(address string) string { return d.url(driver.HostPort(address, d.Ports.Peer)) }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 	"strconv"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -16,6 +17,7 @@ import (
 	grpcstatus "google.golang.org/grpc/status"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // System is etcd.
@@ -55,7 +57,7 @@ func status(ctx context.Context, client *clientv3.Client) (*pb.StatusResponse, e
 	return self, nil
 }
 
-func (d *etcd) Observe(ctx context.Context) (seen driver.Observation, err error) {
+func (d *etcd) Observe(ctx context.Context) (seen state.Observation, err error) {
 	if d.client == nil {
 		if d.client, err = d.connect(); err != nil {
 			return seen, err
@@ -67,32 +69,50 @@ func (d *etcd) Observe(ctx context.Context) (seen driver.Observation, err error)
 		d.Close()
 		return seen, err
 	}
+	seen = state.Observation{Alarms: alarms(self), Version: self.Version, Risk: risk(self.Version)}
 	if self.Leader == 0 {
 		return seen, errors.New("etcd has no leader")
 	}
 	if self.IsLearner {
-		return driver.Observation{InTouch: true}, nil
+		seen.InTouch = true
+		return seen, nil
 	}
 	list, err := d.client.MemberList(ctx) // linearizable
 	if err != nil {
 		return seen, fmt.Errorf("reading the member list from a majority: %w", err)
 	}
-	view := &driver.View{ApplicationID: strconv.FormatUint(list.Header.ClusterId, 16)}
+	view := &state.View{ApplicationID: strconv.FormatUint(list.Header.ClusterId, 16)}
 	for _, member := range list.Members {
-		view.Servers = append(view.Servers, serverOf(member))
+		view.Servers = append(view.Servers, d.serverOf(member))
 	}
-	return driver.Observation{InTouch: true, Leading: self.Leader == self.Header.MemberId, View: view}, nil
+	seen.InTouch, seen.Leading, seen.View = true, self.Leader == self.Header.MemberId, view
+	return seen, nil
 }
 
-func serverOf(member *pb.Member) driver.Server {
+// alarmPattern finds an alarm among a status's errors, such as "memberID:42 alarm:NOSPACE ".
+var alarmPattern = regexp.MustCompile(`\balarm:\s*(\w+)`)
+
+// alarms are those of every member. A learner tells them too, and no right is needed, unlike for the call that lists them.
+func alarms(self *pb.StatusResponse) []string {
+	var names []string
+	for _, text := range self.Errors {
+		if match := alarmPattern.FindStringSubmatch(text); match != nil {
+			names = append(names, match[1])
+		}
+	}
+	return names
+}
+
+func (d *etcd) serverOf(member *pb.Member) state.Server {
 	// A server publishes its client URLs when it first reaches a quorum.
-	server := driver.Server{Handle: member.ID, Voter: !member.IsLearner, Started: len(member.ClientURLs) > 0}
+	server := state.Server{Handle: member.ID, Voter: !member.IsLearner, Started: len(member.ClientURLs) > 0}
 	if _, err := fmt.Sscanf(member.Name, nameFormat, &server.ID); err != nil {
 		server.ID = 0
 	}
 	if len(member.PeerURLs) > 0 {
 		if peer, err := url.Parse(member.PeerURLs[0]); err == nil {
 			server.Address = peer.Hostname()
+			server.OtherPort = member.PeerURLs[0] != d.peerURL(server.Address)
 		}
 	}
 	return server
@@ -112,22 +132,27 @@ func (d *etcd) Position(ctx context.Context) (uint64, error) {
 	return self.RaftIndex, nil
 }
 
-func (d *etcd) Add(ctx context.Context, _ *driver.View, server driver.Server) error {
+func (d *etcd) Add(ctx context.Context, _ *state.View, server state.Server) error {
 	_, err := d.client.MemberAddAsLearner(ctx, []string{d.peerURL(server.Address)})
 	return err
 }
 
-func (d *etcd) Promote(ctx context.Context, _ *driver.View, server driver.Server) error {
+func (d *etcd) Promote(ctx context.Context, _ *state.View, server state.Server) error {
 	_, err := d.client.MemberPromote(ctx, server.Handle)
 	return err
 }
 
-func (d *etcd) Remove(ctx context.Context, _ *driver.View, server driver.Server) error {
+func (d *etcd) Remove(ctx context.Context, _ *state.View, server state.Server) error {
 	_, err := d.client.MemberRemove(ctx, server.Handle)
 	return err
 }
 
-func (d *etcd) HandOver(ctx context.Context, to driver.Server) error {
+func (d *etcd) Readdress(ctx context.Context, _ *state.View, server state.Server) error {
+	_, err := d.client.MemberUpdate(ctx, server.Handle, []string{d.peerURL(server.Address)})
+	return err
+}
+
+func (d *etcd) HandOver(ctx context.Context, to state.Server) error {
 	_, err := d.client.MoveLeader(ctx, to.Handle)
 	return err
 }

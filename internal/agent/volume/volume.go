@@ -4,9 +4,12 @@
 //	current/            the member that lives here now
 //	  stamp.json        whose it is
 //	  application-id    the system's own name for the ensemble, once it has had a quorum
+//	  former.json       for adopted data, the last placement that it knew of its old ensemble
 //	  recover           an operator's request
 //	  data/             the server's files; its configuration lies beside them
 //	set-aside-<time>/   what current/ once was
+//	set-aside-backup/   a copy of current/, while a recovery may yet be undone
+//	.last-recovery      why the last recovery was given up
 package volume
 
 import (
@@ -20,6 +23,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 const (
@@ -27,42 +31,10 @@ const (
 	dataDir         = "data"
 	asidePrefix     = "set-aside-"
 	placementFile   = "placement.json"
-	stampFile       = "stamp.json"
+	identityFile    = "stamp.json"
 	applicationFile = "application-id"
-	recoverFile     = "recover"
+	formerFile      = "former.json"
 )
-
-// Stamp says whose data a volume holds.
-type Stamp struct {
-	EnsembleID string `json:"ensembleID"`
-	ID         int32  `json:"id"`
-	Since      int64  `json:"since"`
-	Address    string `json:"address"`
-	// Waiting means that the member is empty, runs no server, and asks to be admitted.
-	Waiting bool `json:"waiting,omitempty"`
-	// Recovering is set from the start of a recovery until the server leads alone.
-	Recovering bool     `json:"recovering,omitempty"`
-	Recovery   Recovery `json:"recovery,omitzero"`
-}
-
-// Recovery names the last recovery from a lost majority. Data from before it is obsolete.
-type Recovery struct {
-	Count int32 `json:"count"`
-	// From is the id of the member whose data was kept.
-	From int32 `json:"from"`
-}
-
-// Contents is what a volume holds.
-type Contents struct {
-	// Stamp is zero when there is none.
-	Stamp         Stamp
-	ApplicationID string
-	// Used means that the data folder is not empty.
-	Used bool
-	// Unstamped names files that no stamp accounts for.
-	Unstamped         []string
-	RecoveryRequested bool
-}
 
 // Volume is the folder at which the volume is mounted.
 type Volume string
@@ -76,32 +48,36 @@ func (v Volume) DataDir() string { return v.current(dataDir) }
 // PlacementFile is where the newest placement is kept.
 func (v Volume) PlacementFile() string { return filepath.Join(string(v), placementFile) }
 
+// FormerPlacementFile is where adopted data keeps the last placement of its old ensemble.
+func (v Volume) FormerPlacementFile() string { return v.current(formerFile) }
+
 func (v Volume) current(name string) string { return filepath.Join(v.ConfigDir(), name) }
 
 // Read looks at the volume.
-func (v Volume) Read() (Contents, error) {
-	var contents Contents
-	// The data comes first: a stamp is written before it, so data that is seen has its stamp.
+func (v Volume) Read() (state.Contents, error) {
+	var contents state.Contents
+	// The data comes first: an identity is written before it, so data that is seen has its identity.
 	data, err := os.ReadDir(v.DataDir())
 	if err != nil && !os.IsNotExist(err) {
 		return contents, err
 	}
 	contents.Used = len(data) > 0
-	// So does the request: it is withdrawn only after the stamp says that the recovery has begun.
-	_, err = os.Stat(v.current(recoverFile))
-	contents.RecoveryRequested = err == nil
+	// So does the request: it is withdrawn only after the identity says that the recovery has begun.
+	if err := v.readRecovery(&contents); err != nil {
+		return contents, err
+	}
 
-	switch text, err := os.ReadFile(v.current(stampFile)); {
+	switch text, err := os.ReadFile(v.current(identityFile)); {
 	case os.IsNotExist(err):
-		contents.Unstamped, err = v.strays()
+		contents.Unidentified, err = v.strays()
 		if contents.Used {
-			contents.Unstamped = append(contents.Unstamped, filepath.Join(currentDir, dataDir))
+			contents.Unidentified = append(contents.Unidentified, filepath.Join(currentDir, dataDir))
 		}
 		return contents, err
 	case err != nil:
 		return contents, err
-	case json.Unmarshal(text, &contents.Stamp) != nil || contents.Stamp.EnsembleID == "" || contents.Stamp.ID == 0:
-		return Contents{Used: contents.Used, Unstamped: []string{filepath.Join(currentDir, stampFile) + " (damaged)"}}, nil
+	case json.Unmarshal(text, &contents.Identity) != nil || contents.Identity.EnsembleID == "" || contents.Identity.ID == 0:
+		return state.Contents{Used: contents.Used, Unidentified: []string{filepath.Join(currentDir, identityFile) + " (damaged)"}}, nil
 	}
 
 	id, err := os.ReadFile(v.current(applicationFile))
@@ -126,16 +102,16 @@ func (v Volume) strays() ([]string, error) {
 	return names, err
 }
 
-// SetStamp claims the volume for a member.
-func (v Volume) SetStamp(stamp Stamp) error {
-	text, err := json.Marshal(stamp)
+// SetIdentity claims the volume for a member.
+func (v Volume) SetIdentity(identity state.Identity) error {
+	text, err := json.Marshal(identity)
 	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(v.ConfigDir(), 0o700); err != nil {
 		return err
 	}
-	return durable.WriteFile(v.current(stampFile), text, 0o600)
+	return durable.WriteFile(v.current(identityFile), text, 0o600)
 }
 
 // SetApplicationID records which ensemble the data belongs to, in the system's own terms.
@@ -143,21 +119,18 @@ func (v Volume) SetApplicationID(id string) error {
 	return durable.WriteFile(v.current(applicationFile), []byte(id), 0o600)
 }
 
-// RequestRecovery asks init to start the server as the only member.
-func (v Volume) RequestRecovery() error { return durable.WriteFile(v.current(recoverFile), nil, 0o600) }
-
-// ClearRecoveryRequest withdraws that request, if there is one.
-func (v Volume) ClearRecoveryRequest() error {
-	if err := os.Remove(v.current(recoverFile)); !os.IsNotExist(err) {
-		return err
-	}
-	return nil
-}
-
 // SetAside renames all that belongs to the present member, and returns where it went.
 func (v Volume) SetAside(now time.Time) (string, error) {
-	path := filepath.Join(string(v), asidePrefix+now.UTC().Format("20060102T150405.000Z"))
+	// A backup that outlived its member must never be brought back in place of the next.
+	if err := v.RetireBackup(now); err != nil {
+		return "", err
+	}
+	path := v.asidePath(now, "")
 	return path, durable.Rename(v.ConfigDir(), path)
+}
+
+func (v Volume) asidePath(now time.Time, suffix string) string {
+	return filepath.Join(string(v), asidePrefix+now.UTC().Format("20060102T150405.000Z")+suffix)
 }
 
 // MoveIn makes a server's existing data folder, given relative to the volume, the current data.

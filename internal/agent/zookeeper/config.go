@@ -15,6 +15,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 const (
@@ -28,10 +29,18 @@ const (
 	superUser    = "super"
 )
 
-// unsupported settings would keep state off the stamped volume, or contradict the member list.
+// unsupported settings would keep state off the member's volume, or contradict the member list.
 var unsupported = []string{"dataLogDir", "clientPort", "peerType", "server.", "group.", "weight.", "oraclePath"}
 
-func (d *zooKeeper) Configure(start driver.Start) error {
+func (d *zooKeeper) Configure(start state.Start) error {
+	return d.configure(start, start.Mode == state.Recover)
+}
+
+// FinishRecovery replaces the member list of the recovery with one that has this server's real address.
+func (d *zooKeeper) FinishRecovery(resume state.Start) error { return d.configure(resume, true) }
+
+// configure writes the files. With overrule, the start's member list replaces whichever the servers have.
+func (d *zooKeeper) configure(start state.Start, overrule bool) error {
 	config, err := d.settings()
 	if err != nil {
 		return err
@@ -42,10 +51,16 @@ func (d *zooKeeper) Configure(start driver.Start) error {
 	if err := durable.WriteFile(filepath.Join(d.DataDir, "myid"), fmt.Appendln(nil, start.ID), 0o600); err != nil {
 		return err
 	}
-	if config[membersKey], err = d.members(start); err != nil {
+	if config[membersKey], err = d.members(start, overrule); err != nil {
 		return err
 	}
-	if start.Mode == driver.Found {
+	if start.Mode == state.Recover {
+		config["quorumListenOnAllIPs"] = "false"
+		if d.TLSDir != "" {
+			config["secureClientPortAddress"] = d.LocalHost()
+		}
+	}
+	if start.Mode == state.Found {
 		// Only with this marker does an empty server vote. ZooKeeper removes it as it starts.
 		if err := durable.WriteFile(filepath.Join(d.DataDir, "initialize"), nil, 0o600); err != nil {
 			return err
@@ -63,18 +78,10 @@ func (d *zooKeeper) Configure(start driver.Start) error {
 }
 
 // members returns the path of the member list to start from, and writes one if need be.
-func (d *zooKeeper) members(start driver.Start) (string, error) {
+func (d *zooKeeper) members(start state.Start, overrule bool) (string, error) {
 	path := filepath.Join(d.ConfigDir, membersFile)
-	switch start.Mode {
-	case driver.Resume:
-		previous, err := os.ReadFile(filepath.Join(d.ConfigDir, configFile))
-		if err != nil && !os.IsNotExist(err) {
-			return "", err
-		}
-		if kept := properties(string(previous), "=")[membersKey]; kept != "" {
-			return d.keptMembers(filepath.Join(d.ConfigDir, filepath.Base(kept)), start.ID)
-		}
-	case driver.Recover:
+	switch {
+	case overrule:
 		// The list with the highest version wins an election, and a file's name gives its
 		// version. This one follows all of the last epoch, and precedes all of the next.
 		epoch, err := d.acceptedEpoch()
@@ -85,6 +92,17 @@ func (d *zooKeeper) members(start driver.Start) (string, error) {
 			return "", err
 		}
 		path += fmt.Sprintf(".%x", epoch<<32|0xffffffff)
+	case start.Mode == state.Resume:
+		previous, err := os.ReadFile(filepath.Join(d.ConfigDir, configFile))
+		if err != nil && !os.IsNotExist(err) {
+			return "", err
+		}
+		if kept := properties(string(previous), "=")[membersKey]; kept != "" {
+			return d.keptMembers(filepath.Join(d.ConfigDir, filepath.Base(kept)), start.ID)
+		}
+	}
+	if start.Mode == state.Recover {
+		return path, durable.WriteFile(path, fmt.Appendln(nil, d.hiddenEntry(start.ID)), 0o600)
 	}
 	var text []byte
 	for _, server := range start.Servers {
@@ -93,19 +111,25 @@ func (d *zooKeeper) members(start driver.Start) (string, error) {
 	return path, durable.WriteFile(path, text, 0o600)
 }
 
-// keptMembers makes sure that the server's own list names it. A learner's does not, and ZooKeeper would not start.
+// keptMembers makes sure that the server's own list names it, at its address. A learner's
+// does not, and ZooKeeper would not start. Nor does that of data which was adopted at a new address.
 func (d *zooKeeper) keptMembers(path string, self int32) (string, error) {
 	text, err := os.ReadFile(path)
-	if err != nil || properties(string(text), "=")[fmt.Sprint("server.", self)] != "" {
+	name := fmt.Sprint("server.", self)
+	own := properties(string(text), "=")[name]
+	if err != nil || strings.HasPrefix(own, d.Address+":") {
 		return path, err
 	}
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, name+"=") })
+	lines = append(lines, d.entry(state.Server{ID: self, Address: d.Address, Voter: strings.Contains(own, ":participant")}))
 	path = filepath.Join(d.ConfigDir, membersFile)
-	return path, durable.WriteFile(path, fmt.Appendf(text, "\n%s\n", d.entry(driver.Server{ID: self, Address: d.Address})), 0o600)
+	return path, durable.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600)
 }
 
 // entry is a server's line in a member list. A learner is an observer only in the list that it starts
 // from, so that it can elect nobody. That list has no version, and the first peer that it meets replaces it.
-func (d *zooKeeper) entry(server driver.Server) string {
+func (d *zooKeeper) entry(server state.Server) string {
 	role := "observer"
 	if server.Voter {
 		role = "participant"
@@ -116,6 +140,12 @@ func (d *zooKeeper) entry(server driver.Server) string {
 		plain = host.Local(d.plainPort())
 	}
 	return fmt.Sprintf("server.%d=%s:%d:%d:%s;%s", server.ID, server.Address, d.Ports.Peer, d.Ports.Election, role, plain)
+}
+
+// hiddenEntry is where no peer looks for the server. A peer that found it would take
+// over its member list and its history, and the recovery could not be undone.
+func (d *zooKeeper) hiddenEntry(id int32) string {
+	return fmt.Sprintf("server.%d=%s:%d:%d:participant;%s", id, d.LocalHost(), d.Ports.Peer+1, d.Ports.Election+1, d.Local(d.plainPort()))
 }
 
 // settings lays the user's settings over the defaults, and adds those that the agent manages.
@@ -182,9 +212,13 @@ func (d *zooKeeper) managed() (map[string]string, error) {
 	config["sslQuorum"] = "true"
 	// Between clusters a peer's source address is often a gateway's, which no certificate names.
 	config["ssl.quorum.hostnameVerification"] = "false"
-	for _, prefix := range []string{"ssl.", "ssl.quorum."} {
+	clientAuthorities, err := d.ClientAuthorities()
+	if err != nil {
+		return nil, err
+	}
+	for prefix, authorities := range map[string]string{"ssl.": clientAuthorities, "ssl.quorum.": filepath.Join(d.TLSDir, driver.CAFile)} {
 		config[prefix+"keyStore.location"], config[prefix+"keyStore.type"] = keyStore, "PEM"
-		config[prefix+"trustStore.location"], config[prefix+"trustStore.type"] = filepath.Join(d.TLSDir, driver.CAFile), "PEM"
+		config[prefix+"trustStore.location"], config[prefix+"trustStore.type"] = authorities, "PEM"
 	}
 	return config, nil
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 func write(t *testing.T, path, text string) string {
@@ -25,32 +26,36 @@ func write(t *testing.T, path, text string) string {
 
 func TestConfigure(t *testing.T) {
 	for name, test := range map[string]struct {
-		mode     driver.Mode
+		mode     state.Mode
 		settings string
 		want     []string
 	}{
-		"a founder votes at once": {driver.Found, "tickTime = 500\n# note\n4lw.commands.whitelist=ruok", []string{
+		"a founder votes at once": {state.Found, "tickTime = 500\n# note\n4lw.commands.whitelist=ruok", []string{
 			"may vote empty: true", "tickTime=500\n", "db.autocreate=false", "whitelist=conf,mntr,srvr,ruok\n", "quorumListenOnAllIPs=true",
 			"server.1=a.example:2888:3888:observer;0.0.0.0:2181\n",
 		}},
-		"a joiner does not":            {driver.Join, "", []string{"may vote empty: false", "zoo.cfg.dynamic\n"}},
-		"a restart keeps its own list": {driver.Resume, "", []string{"may vote empty: false", "zoo.cfg.dynamic.200000005\n", "server.1=its own"}},
-		"a recovery outranks it":       {driver.Recover, "", []string{"zoo.cfg.dynamic.3ffffffff\n", "server.1="}},
-		"a managed setting":            {driver.Join, "db.autocreate=true", []string{`sets "db.autocreate"`}},
-		"one saved on Windows":         {driver.Join, "\ufeffdataLogDir=/log\r\n", []string{`sets "dataLogDir"`}},
-		"a member":                     {driver.Join, "server.9=x:1:2", []string{`sets "server.9"`}},
-		"another separator":            {driver.Join, "dataDir:/x=y", []string{"write name=value"}},
-		"a continued line":             {driver.Join, `a=b\`, []string{"backslash"}},
+		"a joiner does not": {state.Join, "", []string{"may vote empty: false", "zoo.cfg.dynamic\n"}},
+		"a restart keeps its own list": {
+			state.Resume, "", []string{"may vote empty: false", "zoo.cfg.dynamic.200000005\n", "server.1=a.example:its own"},
+		},
+		"a recovery outranks it": {state.Recover, "", []string{"zoo.cfg.dynamic.3ffffffff\n", "server.1="}},
+		"a managed setting":      {state.Join, "db.autocreate=true", []string{`sets "db.autocreate"`}},
+		"one saved on Windows":   {state.Join, "\ufeffdataLogDir=/log\r\n", []string{`sets "dataLogDir"`}},
+		"a member":               {state.Join, "server.9=x:1:2", []string{`sets "server.9"`}},
+		"another separator":      {state.Join, "dataDir:/x=y", []string{"write name=value"}},
+		"a continued line":       {state.Join, `a=b\`, []string{"backslash"}},
 	} {
 		dir := t.TempDir()
 		options := driver.Options{
 			Address: "a.example", Ports: System.DefaultPorts, ConfigDir: dir, DataDir: filepath.Join(dir, "data"),
-			SettingsFile: write(t, filepath.Join(dir, "settings"), test.settings), PasswordFile: write(t, filepath.Join(dir, "password"), "hunter2\n"),
+			SettingsFile: write(t, filepath.Join(dir, "settings"), test.settings),
+			PasswordFile: write(t, filepath.Join(dir, "password"), "hunter2\n"),
 		}
-		write(t, filepath.Join(dir, configFile), membersKey+"="+write(t, filepath.Join(dir, membersFile+".200000005"), "server.1=its own"))
+		kept := write(t, filepath.Join(dir, membersFile+".200000005"), "server.1=a.example:its own")
+		write(t, filepath.Join(dir, configFile), membersKey+"="+kept)
 		write(t, filepath.Join(options.DataDir, "version-2", "acceptedEpoch"), "3")
 
-		err := System.New(options).Configure(driver.Start{Mode: test.mode, ID: 1, Servers: []driver.Server{{ID: 1, Address: "a.example"}}})
+		err := System.New(options).Configure(state.Start{Mode: test.mode, ID: 1, Servers: []state.Server{{ID: 1, Address: "a.example"}}})
 		config, _ := os.ReadFile(filepath.Join(dir, configFile))
 		members, _ := os.ReadFile(properties(string(config), "=")[membersKey])
 		_, unmarked := os.Stat(filepath.Join(options.DataDir, "initialize"))
@@ -70,7 +75,8 @@ func TestALearnerCanRestart(t *testing.T) {
 	d := &zooKeeper{Options: driver.Options{Address: "b.example", Ports: System.DefaultPorts, ConfigDir: t.TempDir(), TLSDir: "tls"}}
 	path, err := d.keptMembers(write(t, filepath.Join(d.ConfigDir, membersFile+".100000000"), "server.1=a"), 2)
 	got, _ := os.ReadFile(path)
-	if want := "server.1=a\nserver.2=b.example:2888:3888:observer;127.0.0.1:2182\n"; string(got) != want || filepath.Base(path) != membersFile {
+	want := "server.1=a\nserver.2=b.example:2888:3888:observer;127.0.0.1:2182\n"
+	if string(got) != want || filepath.Base(path) != membersFile {
 		t.Errorf("%s holds %q (%v), want %q in a file without a version", path, got, err, want)
 	}
 }
@@ -92,7 +98,7 @@ func TestLastLoggedStopsAtPaddingOrATornRecord(t *testing.T) {
 				want++
 			}
 		}
-		if got := lastLogged(bufio.NewReader(bytes.NewReader(log[:size]))); got != want {
+		if got := lastInLog(bufio.NewReader(bytes.NewReader(log[:size]))); got != want {
 			t.Errorf("the first %d bytes end at zxid %d, want %d", size, got, want)
 		}
 	}

@@ -19,13 +19,15 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // System is ZooKeeper.
 var System = driver.System{
-	Name:         "zookeeper",
-	DefaultPorts: driver.Ports{Client: 2181, Peer: 2888, Election: 3888},
-	New:          func(options driver.Options) driver.Driver { return &zooKeeper{Options: options} },
+	Name:           "zookeeper",
+	DefaultPorts:   driver.Ports{Client: 2181, Peer: 2888, Election: 3888},
+	CannotHandOver: true,
+	New:            func(options driver.Options) driver.Driver { return &zooKeeper{Options: options} },
 }
 
 // recordPath holds what ZooKeeper does not keep itself. Its data is a random
@@ -33,7 +35,7 @@ var System = driver.System{
 // and a child "<id>@<address>" for each learner.
 const recordPath = "/zookeeper/quorum-agent"
 
-func learnerPath(server driver.Server) string {
+func learnerPath(server state.Server) string {
 	return fmt.Sprintf("%s/%d@%s", recordPath, server.ID, server.Address)
 }
 
@@ -47,7 +49,7 @@ type zooKeeper struct {
 	authorized bool
 }
 
-func (d *zooKeeper) Observe(ctx context.Context) (seen driver.Observation, err error) {
+func (d *zooKeeper) Observe(ctx context.Context) (seen state.Observation, err error) {
 	stats, err := d.ask(ctx, "srvr")
 	if err != nil {
 		d.Close()
@@ -72,7 +74,7 @@ func (d *zooKeeper) Observe(ctx context.Context) (seen driver.Observation, err e
 		if err != nil {
 			return err
 		}
-		seen = driver.Observation{InTouch: true, Leading: mode == "leader", View: view}
+		seen = state.Observation{InTouch: true, Leading: mode == "leader", View: view}
 		if err = readRecord(session, view, self); err == nil && !d.authorized {
 			// Only the super user passes this, so a wrong password shows before a change needs it.
 			_, err = session.SetACL(recordPath, zk.WorldACL(zk.PermRead), -1)
@@ -87,20 +89,23 @@ func (d *zooKeeper) Observe(ctx context.Context) (seen driver.Observation, err e
 		return err
 	})
 	if err != nil {
-		return driver.Observation{}, err
+		return state.Observation{}, err
+	}
+	if version, ok := driver.ParseVersion(properties(stats, ":")["Zookeeper version"]); ok {
+		seen.Version, seen.Risk = version.String(), risk(version)
 	}
 	return seen, nil
 }
 
 // parseConf reads the member list, and the server's own id, from the answer to "conf".
-func parseConf(conf string) (*driver.View, int32, error) {
+func parseConf(conf string) (*state.View, int32, error) {
 	values := properties(conf, "=")
 	version, versionErr := strconv.ParseInt(values["version"], 16, 64)
 	self, selfErr := strconv.ParseInt(values["serverId"], 10, 32)
 	if versionErr != nil || selfErr != nil {
 		return nil, 0, fmt.Errorf("ZooKeeper answered \"conf\" without a member list: %.80q", conf)
 	}
-	view := &driver.View{Version: version}
+	view := &state.View{Version: version}
 	for name, value := range values {
 		digits, isServer := strings.CutPrefix(name, "server.")
 		if !isServer {
@@ -111,16 +116,16 @@ func parseConf(conf string) (*driver.View, int32, error) {
 			return nil, 0, fmt.Errorf("ZooKeeper lists the member %q: %w", name, err)
 		}
 		address, _, _ := strings.Cut(value, ":")
-		view.Servers = append(view.Servers, driver.Server{
+		view.Servers = append(view.Servers, state.Server{
 			ID: int32(id), Address: address, Voter: strings.Contains(value, ":participant"), Handle: inMemberList,
 		})
 	}
-	slices.SortFunc(view.Servers, func(a, b driver.Server) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(view.Servers, func(a, b state.Server) int { return cmp.Compare(a.ID, b.ID) })
 	return view, int32(self), nil
 }
 
 // readRecord completes the view from recordPath, and enters this server there once it votes.
-func readRecord(session *zk.Conn, view *driver.View, self int32) error {
+func readRecord(session *zk.Conn, view *state.View, self int32) error {
 	name, _, err := session.Get(recordPath)
 	if errors.Is(err, zk.ErrNoNode) {
 		if err = create(session, recordPath, strings.ToLower(rand.Text()[:16])); err == nil {
@@ -143,7 +148,7 @@ func readRecord(session *zk.Conn, view *driver.View, self int32) error {
 		digits, address, isLearner := strings.Cut(child, "@")
 		id, err := strconv.ParseInt(digits, 10, 32)
 		if _, listed := view.Server(int32(id)); isLearner && err == nil && !listed {
-			view.Servers = append(view.Servers, driver.Server{ID: int32(id), Address: address})
+			view.Servers = append(view.Servers, state.Server{ID: int32(id), Address: address})
 		}
 	}
 	if server, _ := view.Server(self); server.Voter && !server.Started {
@@ -159,18 +164,18 @@ func create(session *zk.Conn, path, data string) error {
 	return nil
 }
 
-func forgetLearner(session *zk.Conn, server driver.Server) error {
+func forgetLearner(session *zk.Conn, server state.Server) error {
 	if err := session.Delete(learnerPath(server), -1); !errors.Is(err, zk.ErrNoNode) {
 		return err
 	}
 	return nil
 }
 
-func (d *zooKeeper) Add(ctx context.Context, _ *driver.View, server driver.Server) error {
+func (d *zooKeeper) Add(ctx context.Context, _ *state.View, server state.Server) error {
 	return d.inSession(ctx, func(session *zk.Conn) error { return create(session, learnerPath(server), "") })
 }
 
-func (d *zooKeeper) Promote(ctx context.Context, view *driver.View, server driver.Server) error {
+func (d *zooKeeper) Promote(ctx context.Context, view *state.View, server state.Server) error {
 	server.Voter = true
 	return d.inSession(ctx, func(session *zk.Conn) error {
 		if _, err := session.IncrementalReconfig([]string{d.entry(server)}, nil, view.Version); err != nil {
@@ -180,7 +185,12 @@ func (d *zooKeeper) Promote(ctx context.Context, view *driver.View, server drive
 	})
 }
 
-func (d *zooKeeper) Remove(ctx context.Context, view *driver.View, server driver.Server) error {
+// Readdress is the same call as a promotion: both replace the server's line.
+func (d *zooKeeper) Readdress(ctx context.Context, view *state.View, server state.Server) error {
+	return d.Promote(ctx, view, server)
+}
+
+func (d *zooKeeper) Remove(ctx context.Context, view *state.View, server state.Server) error {
 	return d.inSession(ctx, func(session *zk.Conn) error {
 		// A voter still has a learner's node if its promotion was cut short.
 		if err := forgetLearner(session, server); err != nil || server.Handle != inMemberList {
@@ -191,5 +201,5 @@ func (d *zooKeeper) Remove(ctx context.Context, view *driver.View, server driver
 	})
 }
 
-// HandOver is not needed: a leader that removes itself names its successor.
-func (d *zooKeeper) HandOver(context.Context, driver.Server) error { return errors.ErrUnsupported }
+// HandOver has no command in ZooKeeper. A leader that removes itself names its successor.
+func (d *zooKeeper) HandOver(context.Context, state.Server) error { return errors.ErrUnsupported }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/view"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
 )
 
 // Approve releases what a report shows as awaiting approval. A digest, if given, must be that of what awaits.
@@ -20,7 +20,8 @@ func (h *Hub) Approve(ctx context.Context, binding *workv1alpha2.ResourceBinding
 	case report.Scheduler != "":
 		return Refusal(fmt.Sprintf("%s is placed by %s, which waits for no approval", report.Name(), report.Scheduler))
 	case report.Awaiting == "":
-		return Refusal(fmt.Sprintf("nothing of %s awaits approval; see `kubectl quorum status %s`", report.Name(), commandLineName(report.Workload)))
+		return Refusal(fmt.Sprintf("nothing of %s awaits approval; see `kubectl quorum status %s`",
+			report.Name(), commandLineName(report.Workload)))
 	case digest != "" && digest != report.Awaiting:
 		return Refusal(fmt.Sprintf("what %s awaits is now %s, and not %s; review it with `kubectl quorum status %s`",
 			report.Name(), report.Awaiting, digest, commandLineName(report.Workload)))

@@ -12,20 +12,25 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/capacity"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/change"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/view"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/document"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/capacity"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/pluginset"
 )
 
 // Explain returns a workload's status with a verdict on every cluster. It runs the
 // scheduler's own cycle, on what the estimators last told the scheduler, and writes nothing.
-func (h *Hub) Explain(ctx context.Context, plugins *cycle.Plugins, binding *workv1alpha2.ResourceBinding, clusters []*clusterv1alpha1.Cluster) (view.Report, error) {
-	report := h.Status([]*workv1alpha2.ResourceBinding{binding}, clusters)[0]
+func (h *Hub) Explain(
+	ctx context.Context, plugins *pluginset.Set, binding *workv1alpha2.ResourceBinding, objects []*clusterv1alpha1.Cluster,
+) (view.Report, error) {
+	report := h.Status([]*workv1alpha2.ResourceBinding{binding}, objects)[0]
 	if !h.IsOurs(binding) {
-		return report, Refusal(fmt.Sprintf("%s is placed by %s; `status --audit` shows its risks, and `plan` what %s would do", report.Name(), report.Scheduler, h.SchedulerName))
+		return report, Refusal(fmt.Sprintf("%s is placed by %s; `status --audit` shows its risks, and `plan` what %s would do",
+			report.Name(), report.Scheduler, h.SchedulerName))
 	}
 	policy, err := hub.GetPolicy(ctx, h.Client, binding)
 	if err != nil {
@@ -36,18 +41,19 @@ func (h *Hub) Explain(ctx context.Context, plugins *cycle.Plugins, binding *work
 		// No cluster was judged, and the status says why.
 		return report, nil
 	}
-	scheduler := cycle.New(cycle.Options{Plugins: plugins, Estimator: replay{doc}})
+	decider := scheduler.New(scheduler.Options{Plugins: plugins, Estimator: replay{doc}})
 	now := time.Now()
 	// Other workloads' reservations and members bear on room and scores. Not everyone may see them.
 	if others, err := hub.ListBindings(ctx, h.Client); err == nil {
 		for _, other := range others {
 			if h.IsOurs(other) {
-				scheduler.Recall(other, now)
+				decider.Recall(other, now)
 			}
 		}
 	}
-	decision, err := scheduler.Decide(ctx, cycle.Input{
-		Binding: binding, Annotations: policy.Annotations, Fleet: cycle.NewFleet(clusters...), Hub: hub.NewReader(h.Client, h.Client), Now: now, Explain: true,
+	decision, err := decider.Decide(ctx, scheduler.Input{
+		Binding: binding, Annotations: policy.Annotations, Fleet: clusters.NewFleet(objects...),
+		Hub: hub.NewReader(h.Client, h.Client), Now: now, Explain: true,
 	})
 	if err != nil {
 		return report, fmt.Errorf("judging the clusters for %s: %w", report.Name(), err)
@@ -74,13 +80,13 @@ func (r replay) Serves(cluster *clusterv1alpha1.Cluster) bool {
 }
 
 func (r replay) Estimate(_ context.Context, clusters []*clusterv1alpha1.Cluster, _ client.Query) map[string]client.Answer {
-	held := change.Counts{}
+	held := model.Counts{}
 	for _, cluster := range r.doc.Clusters {
 		held[cluster.Name] = cluster.Replicas
 	}
 	enough := r.doc.Replicas
 	if r.doc.Mode == v1alpha1.ModeQuorum {
-		enough = min(enough, change.MaxPerCluster)
+		enough = min(enough, model.MaxPerCluster)
 	}
 	answers := map[string]client.Answer{}
 	for _, cluster := range clusters {

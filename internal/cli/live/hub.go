@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/hub"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/settings"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 )
 
 // Hub is Karmada's control plane, seen from one namespace or from all.
@@ -131,7 +131,9 @@ func kindOf(binding *workv1alpha2.ResourceBinding) settings.Kind {
 
 func workloadOf(binding *workv1alpha2.ResourceBinding) v1alpha1.Workload {
 	resource := binding.Spec.Resource
-	return v1alpha1.Workload{APIVersion: resource.APIVersion, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name, UID: string(resource.UID)}
+	return v1alpha1.Workload{
+		APIVersion: resource.APIVersion, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name, UID: string(resource.UID),
+	}
 }
 
 func commandLineName(workload v1alpha1.Workload) string {

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 )
 
 // pathStrategy is where the generated override sets the update partition.
@@ -46,7 +46,9 @@ func (h *Hub) release(ctx context.Context, override *policyv1alpha1.OverridePoli
 		if !override.DeletionTimestamp.IsZero() && len(release.Clusters) > 0 {
 			release.Override += "-kept"
 			kept := &policyv1alpha1.OverridePolicy{
-				ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: release.Override, Annotations: override.Annotations}, Spec: override.Spec,
+				ObjectMeta: metav1.ObjectMeta{
+					Namespace: key.Namespace, Name: release.Override, Annotations: override.Annotations,
+				}, Spec: override.Spec,
 			}
 			if err := h.keep(ctx, kept); err != nil {
 				return err
@@ -70,7 +72,8 @@ func (h *Hub) keep(ctx context.Context, kept *policyv1alpha1.OverridePolicy) err
 		return err
 	}
 	if !existing.DeletionTimestamp.IsZero() || !equality.Semantic.DeepEqual(existing.Spec, kept.Spec) {
-		return errors.New("it is being deleted, and another OverridePolicy has the name " + kept.Name + " that its copy needs; delete that one")
+		return errors.New("it is being deleted, and another OverridePolicy has the name " + kept.Name +
+			" that its copy needs; delete that one")
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
@@ -13,9 +12,10 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/view"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/document"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/hub"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/workload"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
 )
 
 // reasonNotScheduled is for a binding that names our scheduler and has no document.
@@ -58,9 +58,11 @@ func statusOf(binding *workv1alpha2.ResourceBinding, clusters fleet) view.Report
 	if err != nil {
 		report := audit(binding, clusters)
 		report.Phase, report.Reason = v1alpha1.PhaseHeld, v1alpha1.ReasonDamagedDocument
-		report.Message = fmt.Sprintf("%v; delete the binding's annotation %s, and it is restored from the recovery copy", err, v1alpha1.AnnotationPlacement)
+		report.Message = fmt.Sprintf("%v; delete the binding's annotation %s, and it is restored from the recovery copy",
+			err, v1alpha1.AnnotationPlacement)
 		if !scheduled {
-			report.Phase, report.Reason, report.Message = "", reasonNotScheduled, "the binding has no placement document yet; check that "+binding.Spec.SchedulerName+" runs"
+			report.Phase, report.Reason = "", reasonNotScheduled
+			report.Message = "the binding has no placement document yet; check that " + binding.Spec.SchedulerName + " runs"
 			withFault(&report, binding)
 		}
 		return report
@@ -73,7 +75,7 @@ func statusOf(binding *workv1alpha2.ResourceBinding, clusters fleet) view.Report
 		switch {
 		case len(doc.Members) == 0:
 			cluster.Ready = seen
-		case clusters.isDown(cluster.Name) && doc.Reason == v1alpha1.ReasonClusterNotReady && strings.Contains(doc.Message, "cluster "+cluster.Name+" "):
+		case clusters.isDown(cluster.Name) && cluster.Down:
 			// The scheduler knows of this outage, so any members that it still counts are reported by their peers.
 		default:
 			cluster.Ready = min(cluster.Ready, seen)
@@ -87,7 +89,8 @@ func statusOf(binding *workv1alpha2.ResourceBinding, clusters fleet) view.Report
 	if binding.Spec.SchedulingSuspended() {
 		report.Warnings = append(report.Warnings, "scheduling is suspended on the binding, so nothing changes until that is lifted")
 	} else if doc.Replicas != binding.Spec.Replicas {
-		report.Warnings = append(report.Warnings, fmt.Sprintf("the workload now asks for %d replicas, and the scheduler has yet to see that", binding.Spec.Replicas))
+		report.Warnings = append(report.Warnings, fmt.Sprintf(
+			"the workload now asks for %d replicas, and the scheduler has yet to see that", binding.Spec.Replicas))
 	}
 	return report
 }
@@ -95,20 +98,27 @@ func statusOf(binding *workv1alpha2.ResourceBinding, clusters fleet) view.Report
 // withFault adds a failure that the scheduler could put only in the binding's condition.
 func withFault(report *view.Report, binding *workv1alpha2.ResourceBinding) {
 	condition := meta.FindStatusCondition(binding.Status.Conditions, workv1alpha2.Scheduled)
-	if condition != nil && (condition.Reason == workv1alpha2.BindingReasonSchedulerError || condition.Reason == string(v1alpha1.ReasonRefusedByAPIServer)) {
+	failures := []string{workv1alpha2.BindingReasonSchedulerError, string(v1alpha1.ReasonRefusedByAPIServer)}
+	if condition != nil && slices.Contains(failures, condition.Reason) {
 		report.Warnings = append(report.Warnings, condition.Reason+": "+condition.Message)
 	}
 }
 
 // readyIn is how many replicas Karmada sees ready in a cluster. One that is down keeps its last status, which proves nothing.
 func readyIn(binding *workv1alpha2.ResourceBinding, clusters fleet, name string) int32 {
-	i := slices.IndexFunc(binding.Status.AggregatedStatus, func(item workv1alpha2.AggregatedStatusItem) bool { return item.ClusterName == name })
+	i := slices.IndexFunc(binding.Status.AggregatedStatus,
+		func(item workv1alpha2.AggregatedStatusItem) bool { return item.ClusterName == name })
 	if i < 0 || clusters.isDown(name) {
 		return 0
 	}
 	dispatched := binding.Spec.AssignedReplicasForCluster(name)
-	if status := workload.Status(kindOf(binding), &binding.Status.AggregatedStatus[i], dispatched); status != nil {
+	switch status := workload.Status(kindOf(binding), &binding.Status.AggregatedStatus[i], dispatched); {
+	case status == nil:
+		return 0
+	// A kind that stays whole reflects no counts, only its health.
+	case status.Healthy && kindOf(binding) == settings.KindCustom && settings.NatureOf(binding.Spec.Resource).RunsOnce():
+		return dispatched
+	default:
 		return max(0, min(status.Ready, dispatched))
 	}
-	return 0
 }

@@ -13,12 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/change"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/document"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/hub"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/settings"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/workload"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
 )
 
 const (
@@ -66,8 +66,10 @@ func (h *Hub) Uninstall(ctx context.Context, names []string, options UninstallOp
 	}
 	ours := map[client.ObjectKey]*policyv1alpha1.OverridePolicy{}
 	for i := range overrides.Items {
-		if stamp, stamped := delivery.ReadStamp(&overrides.Items[i]); stamped && overrides.Items[i].Name == delivery.OverrideName(stamp.Workload) {
-			ours[stamp.BindingKey()] = &overrides.Items[i]
+		// The record of a deleted ensemble holds nothing back.
+		override := delivery.ReadOverride(&overrides.Items[i])
+		if override != nil && overrides.Items[i].Name == delivery.OverrideName(override.Workload) && !override.Record {
+			ours[override.BindingKey()] = &overrides.Items[i]
 		}
 	}
 
@@ -89,8 +91,8 @@ func (h *Hub) Uninstall(ctx context.Context, names []string, options UninstallOp
 	}
 	// An override whose binding has gone would keep its finalizer for ever, and with it the namespace.
 	for i := range overrides.Items {
-		if stamp, _ := delivery.ReadStamp(&overrides.Items[i]); len(names) == 0 && ours[stamp.BindingKey()] == &overrides.Items[i] {
-			release := Release{Workload: stamp.Workload}
+		if origin, _ := delivery.ReadOrigin(&overrides.Items[i]); len(names) == 0 && ours[origin.BindingKey()] == &overrides.Items[i] {
+			release := Release{Workload: origin.Workload}
 			if err := h.release(ctx, &overrides.Items[i], &release); err != nil {
 				return releases, err
 			}
@@ -114,7 +116,7 @@ func (h *Hub) holdsLease(ctx context.Context, key client.ObjectKey) bool {
 
 // judge decides whether a workload may be released now.
 func (h *Hub) judge(ctx context.Context, binding *workv1alpha2.ResourceBinding, schedulerRuns, force bool) (Release, error) {
-	running := change.Counts{}
+	running := model.Counts{}
 	for _, target := range binding.Spec.Clusters {
 		running[target.Name] = target.Replicas
 	}
@@ -157,7 +159,8 @@ func changeUnderway(binding *workv1alpha2.ResourceBinding) string {
 		item := &binding.Status.AggregatedStatus[i]
 		status := workload.Status(settings.KindStatefulSet, item, binding.Spec.AssignedReplicasForCluster(item.ClusterName))
 		if status != nil && status.Updated < status.Replicas-doc.Memory.Override.Partition {
-			return fmt.Sprintf("a template change has yet to reach the pods in cluster %s, and without the partition every cluster would restart its pods at once", item.ClusterName)
+			return fmt.Sprintf("a template change has yet to reach the pods in cluster %s, "+
+				"and without the partition every cluster would restart its pods at once", item.ClusterName)
 		}
 	}
 	return ""
@@ -179,7 +182,8 @@ func (h *Hub) confirm(ctx context.Context, releases []Release) error {
 			continue
 		}
 		override := &policyv1alpha1.OverridePolicy{}
-		if err := h.Client.Get(ctx, client.ObjectKey{Namespace: release.Workload.Namespace, Name: delivery.OverrideName(release.Workload)}, override); client.IgnoreNotFound(err) != nil {
+		key := client.ObjectKey{Namespace: release.Workload.Namespace, Name: delivery.OverrideName(release.Workload)}
+		if err := h.Client.Get(ctx, key, override); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		if lift(override) {

@@ -2,13 +2,13 @@
 package manifest
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/resource"
 )
@@ -28,24 +28,39 @@ type Reader struct {
 	// Stdin is what the file name "-" stands for.
 	Stdin     io.Reader
 	stdinRead bool
+	// aliased is the size of what all YAML aliases so far stand for.
+	aliased int
 }
 
 // Read returns the objects in the order given, with Lists flattened.
-func (r *Reader) Read(options resource.FilenameOptions) ([]Object, error) {
-	builder := resource.NewLocalBuilder().Unstructured().Flatten()
+func (r *Reader) Read(ctx context.Context, options resource.FilenameOptions) ([]Object, error) {
+	var all []source
 	for _, name := range options.Filenames {
-		switch {
-		case name != "-":
-			builder.FilenameParam(false, &resource.FilenameOptions{Filenames: []string{name}, Recursive: options.Recursive})
-		case r.stdinRead:
-			return nil, errors.New("standard input can be read only once; put one of the inputs in a file")
-		default:
-			r.stdinRead = true
-			builder.Stream(transform.NewReader(r.Stdin, unicode.BOMOverride(unicode.UTF8.NewDecoder())), "standard input")
+		read, err := r.sources(ctx, name, options.Recursive)
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, read...)
 	}
-	builder.FilenameParam(false, &resource.FilenameOptions{Kustomize: options.Kustomize})
+	if options.Kustomize != "" {
+		built, err := r.kustomize(options.Kustomize)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, built)
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("%s has no file whose name ends in %s; -R reads the folders inside too",
+			strings.Join(options.Filenames, ", "), strings.Join(resource.FileExtensions, ", "))
+	}
+	return decode(all)
+}
 
+func decode(sources []source) ([]Object, error) {
+	builder := resource.NewLocalBuilder().Unstructured().Flatten()
+	for _, each := range sources {
+		builder.Stream(bytes.NewReader(each.text), each.name)
+	}
 	var objects []Object
 	err := builder.Do().Visit(func(info *resource.Info, err error) error {
 		if err != nil {

@@ -7,14 +7,15 @@ import (
 	"strings"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	"github.com/karmada-io/karmada/pkg/util"
 	"github.com/karmada-io/karmada/pkg/util/names"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/change"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/manifest"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 )
 
 // subject is a resource that a policy selects, with the binding that Karmada would make for it.
@@ -45,22 +46,31 @@ func (w *world) subjects() ([]*subject, error) {
 	hooks, unused := newInterpreter(w.customizations), slices.Clone(w.bindings)
 	for _, resource := range w.resources {
 		s := &subject{policy: w.policyFor(resource.Unstructured), binding: newBinding(resource)}
+		given := slices.IndexFunc(unused, s.isBoundBy)
+		// Such a manifest leaves the count to an autoscaler.
+		leavesCount := w.uncounted[identityOf(resource)] && given >= 0 && runningCount(unused[given]) > 0
+		_, counted := replicasField(resource)
+		if leavesCount {
+			setReplicas(resource, int64(runningCount(unused[given])))
+		}
 		var err error
 		if s.hasReplicas, err = hooks.readReplicas(resource.Unstructured, &s.binding.Spec); err != nil {
 			return nil, fmt.Errorf("%s: Karmada's hook cannot read its replicas: %w", resource, err)
 		}
-		if i := slices.IndexFunc(unused, s.isBoundBy); i >= 0 {
-			s.continueFrom(unused[i])
-			unused = slices.Delete(unused, i, i+1)
+		if given >= 0 {
+			s.continueFrom(unused[given])
+			unused = slices.Delete(unused, given, given+1)
 		}
 		if s.policy == nil {
-			if s.hasReplicas {
-				w.note("no policy selects %s, so it is not placed; check the policy's resourceSelectors, and that its namespace is %q", resource, resource.GetNamespace())
+			if s.runsSomething() {
+				w.note("no policy selects %s, so it is not placed; check the policy's resourceSelectors, and that its namespace is %q",
+					resource, resource.GetNamespace())
 			}
 			continue
 		}
-		if _, counted, _ := unstructured.NestedFieldNoCopy(resource.Object, "spec", "replicas"); counted && !s.hasReplicas {
-			w.note("no hook reads the replicas of %s, so it would go whole to every cluster; add its ResourceInterpreterCustomization to the files", resource)
+		if counted && !s.runsSomething() {
+			w.note("no hook reads the replicas of %s, so it would go whole to every cluster that gets it; "+
+				"add its ResourceInterpreterCustomization to the files", resource)
 		}
 		if namespace := resource.GetNamespace(); names.IsReservedNamespace(namespace) || strings.HasPrefix(namespace, "kube-") {
 			s.warnings = append(s.warnings, "Karmada propagates nothing from the namespace "+namespace+", unless it is set up to")
@@ -70,17 +80,40 @@ func (w *world) subjects() ([]*subject, error) {
 	}
 	for _, binding := range unused {
 		if slices.ContainsFunc(binding.Spec.Clusters, func(target workv1alpha2.TargetCluster) bool { return target.Replicas > 0 }) {
-			w.note("the binding %s belongs to no workload in the files, and is ignored; add the workload, or correct its spec.resource", binding.Name)
+			w.note("the binding %s belongs to no workload in the files, and is ignored; add the workload, or correct its spec.resource",
+				binding.Name)
 		}
 	}
 	return subjects, nil
 }
 
+func (s *subject) runsSomething() bool {
+	// Karmada has a hook for a SidecarSet's replicas, which always finds none.
+	return s.kind() != settings.KindOther || s.hasReplicas && settings.NatureOf(s.binding.Spec.Resource) != settings.NatureFollower
+}
+
+func (s *subject) kind() settings.Kind { return settings.KindOf(&s.binding.Spec, false) }
+
+// runningCount is the count that a binding was last given. One that was written by hand may have only its clusters.
+func runningCount(binding *workv1alpha2.ResourceBinding) int32 {
+	if binding.Spec.Replicas > 0 {
+		return binding.Spec.Replicas
+	}
+	var total int32
+	for _, target := range binding.Spec.Clusters {
+		total += target.Replicas
+	}
+	return total
+}
+
 func newBinding(resource manifest.Object) *workv1alpha2.ResourceBinding {
 	return &workv1alpha2.ResourceBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: resource.GetNamespace(), Name: names.GenerateBindingName(resource.GetKind(), resource.GetName())},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: resource.GetNamespace(), Name: names.GenerateBindingName(resource.GetKind(), resource.GetName()),
+		},
 		Spec: workv1alpha2.ResourceBindingSpec{Resource: workv1alpha2.ObjectReference{
-			APIVersion: resource.GetAPIVersion(), Kind: resource.GetKind(), Namespace: resource.GetNamespace(), Name: resource.GetName(), UID: resource.GetUID(),
+			APIVersion: resource.GetAPIVersion(), Kind: resource.GetKind(), Namespace: resource.GetNamespace(),
+			Name: resource.GetName(), UID: resource.GetUID(),
 		}},
 	}
 }
@@ -118,6 +151,7 @@ func (s *subject) continueFrom(given *workv1alpha2.ResourceBinding) {
 		binding.Spec.Suspension = &workv1alpha2.Suspension{Scheduling: new(true)}
 		s.warnings = append(s.warnings, "scheduling is suspended on the binding, so nothing changes until that is lifted")
 	}
+	binding.Annotations = map[string]string{util.PolicyPlacementAnnotation: given.Annotations[util.PolicyPlacementAnnotation]}
 	text, present := given.Annotations[v1alpha1.AnnotationPlacement]
 	if !present {
 		return
@@ -128,14 +162,15 @@ func (s *subject) continueFrom(given *workv1alpha2.ResourceBinding) {
 	case err != nil:
 		s.warnings = append(s.warnings, fmt.Sprintf("the binding's document is ignored, so members may have other names: %v", err))
 	case !describes(doc, given.Spec.Clusters):
-		s.warnings = append(s.warnings, "the binding's document does not match spec.clusters and is ignored, so members may have other names")
+		s.warnings = append(s.warnings,
+			"the binding's document does not match spec.clusters and is ignored, so members may have other names")
 	default:
 		binding.Annotations = given.Annotations
 	}
 }
 
 func describes(doc *document.Document, clusters []workv1alpha2.TargetCluster) bool {
-	described, running := change.Counts{}, change.Counts{}
+	described, running := model.Counts{}, model.Counts{}
 	for _, cluster := range doc.Clusters {
 		described[cluster.Name] = cluster.Replicas
 	}

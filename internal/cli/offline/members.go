@@ -11,14 +11,14 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/server"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/change"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // estimators answer from the members' files.
 type estimators struct {
 	client.InProcess
-	// imagined has the replicas of the workload in hand that an earlier pass placed, and that no file has the pods of.
-	imagined change.Counts
+	// placedEarlier has the replicas that the pass before the outage gave the workload in hand. No file has their pods.
+	placedEarlier model.Counts
 	// failure is the last refusal of a question. Offline, that is a fault in the input and not a silent estimator.
 	failure error
 }
@@ -53,7 +53,7 @@ func (e *estimators) Estimate(ctx context.Context, clusters []*clusterv1alpha1.C
 		answer, answered := answers[cluster.Name]
 		if answer.Err != nil {
 			e.failure = answer.Err
-		} else if unseen := e.imagined[cluster.Name] - answer.Scheduled; answered && unseen > 0 {
+		} else if unseen := e.placedEarlier[cluster.Name] - answer.Scheduled; answered && unseen > 0 {
 			answer.Scheduled, answer.Fits = answer.Scheduled+unseen, max(0, answer.Fits-unseen)
 			answers[cluster.Name] = answer
 		}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/topology"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model/topology"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 )
 
 // Outage is the loss of one domain.
@@ -30,13 +30,21 @@ func ParseOutage(text string) (Outage, error) {
 	return Outage{Level: level, Domain: domain}, err
 }
 
+// hasOutage reports whether an outage was asked for, or one of a workload's clusters is down in the files.
+func (p *planner) hasOutage(shares []v1alpha1.Cluster) bool {
+	return len(p.Outages) > 0 || slices.ContainsFunc(shares, func(share v1alpha1.Cluster) bool {
+		c := p.fleet.Get(share.Name)
+		return c == nil || !c.Ready
+	})
+}
+
 // afterOutages returns the clusters, with those that are lost no longer ready.
 func (w *world) afterOutages() ([]*clusterv1alpha1.Cluster, error) {
 	sites := make([]topology.Site, len(w.clusters))
 	for i, cluster := range w.clusters {
-		sites[i] = topology.Site{Name: cluster.Name, Location: new(cycle.LocationOf(cluster))}
+		sites[i] = topology.Site{Name: cluster.Name, Location: new(clusters.LocationOf(cluster))}
 	}
-	clusters := slices.Clone(w.clusters)
+	after := slices.Clone(w.clusters)
 	for _, outage := range w.Outages {
 		centre, err := outage.centre(sites)
 		if err != nil {
@@ -49,14 +57,15 @@ func (w *world) afterOutages() ([]*clusterv1alpha1.Cluster, error) {
 				continue
 			}
 			if !inside {
-				w.note("cluster %s might be in %s %s, since it does not say where it is, and is lost too", site.Name, outage.Level, outage.Domain)
+				w.note("cluster %s might be in %s %s, since it does not say where it is, and is lost too",
+					site.Name, outage.Level, outage.Domain)
 			}
-			lost := *clusters[i]
+			lost := *after[i]
 			lost.Status.Conditions = []metav1.Condition{{Type: clusterv1alpha1.ClusterConditionReady, Status: metav1.ConditionFalse}}
-			clusters[i] = &lost
+			after[i] = &lost
 		}
 	}
-	return clusters, nil
+	return after, nil
 }
 
 // centre returns a site that is in the lost domain and in no other of its level.
@@ -73,7 +82,8 @@ func (o Outage) centre(sites []topology.Site) (topology.Site, error) {
 		}
 		region, zone := site.Location.Region, o.Domain[strings.LastIndex(o.Domain, "/")+1:]
 		if centre.Location != nil && centre.Location.Region != "" && region != "" && centre.Location.Region != region {
-			return centre, fmt.Errorf("--lose: regions %s and %s both have a zone %s; write zone=%s/%[3]s", centre.Location.Region, region, zone, region)
+			return centre, fmt.Errorf("--lose: regions %s and %s both have a zone %s; write zone=%s/%[3]s",
+				centre.Location.Region, region, zone, region)
 		}
 		if centre.Location == nil || region != "" {
 			centre.Location = &framework.Location{Region: region, Zones: []string{zone}}
@@ -88,5 +98,6 @@ func (o Outage) centre(sites []topology.Site) (topology.Site, error) {
 	const mostNamed = 20
 	slices.Sort(all)
 	all = slices.Compact(all)
-	return centre, fmt.Errorf("--lose: no cluster is in %s %s; use one such as %s", o.Level, o.Domain, strings.Join(all[:min(len(all), mostNamed)], ", "))
+	examples := strings.Join(all[:min(len(all), mostNamed)], ", ")
+	return centre, fmt.Errorf("--lose: no cluster is in %s %s; use one such as %s", o.Level, o.Domain, examples)
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
 )
 
 // policy is a PropagationPolicy or, without a namespace, a ClusterPropagationPolicy.
@@ -49,10 +49,12 @@ func (w *world) addPolicy(object *policyv1alpha1.PropagationPolicy) error {
 
 	p := &policy{PropagationPolicy: object}
 	for _, problem := range validation.ValidatePropagationSpec(*spec, object.Namespace) {
-		p.warnings = append(p.warnings, fmt.Sprintf("Karmada would refuse the policy %s: %s: %s", object.Name, problem.Field, cmp.Or(problem.Detail, problem.ErrorBody())))
+		p.warnings = append(p.warnings, fmt.Sprintf("Karmada would refuse the policy %s: %s: %s",
+			object.Name, problem.Field, cmp.Or(problem.Detail, problem.ErrorBody())))
 	}
 	if spec.SchedulerName != w.SchedulerName {
-		p.warnings = append(p.warnings, fmt.Sprintf("the policy %s names the scheduler %s; this plan holds only with schedulerName: %s", object.Name, spec.SchedulerName, w.SchedulerName))
+		p.warnings = append(p.warnings, fmt.Sprintf("the policy %s names the scheduler %s; this plan holds only with schedulerName: %s",
+			object.Name, spec.SchedulerName, w.SchedulerName))
 	}
 	w.policies = append(w.policies, p)
 	return nil
@@ -66,20 +68,24 @@ func checkSchema(spec *policyv1alpha1.PropagationSpec) error {
 	}
 	for _, constraint := range spec.Placement.SpreadConstraints {
 		problems = append(problems, oneOf("spreadByField", constraint.SpreadByField,
-			policyv1alpha1.SpreadByFieldCluster, policyv1alpha1.SpreadByFieldRegion, policyv1alpha1.SpreadByFieldZone, policyv1alpha1.SpreadByFieldProvider))
+			policyv1alpha1.SpreadByFieldCluster, policyv1alpha1.SpreadByFieldRegion,
+			policyv1alpha1.SpreadByFieldZone, policyv1alpha1.SpreadByFieldProvider))
 	}
 	strategy := spec.Placement.ReplicaScheduling
 	if strategy == nil {
 		return errors.Join(problems...)
 	}
 	problems = append(problems,
-		oneOf("replicaSchedulingType", strategy.ReplicaSchedulingType, policyv1alpha1.ReplicaSchedulingTypeDivided, policyv1alpha1.ReplicaSchedulingTypeDuplicated),
-		oneOf("replicaDivisionPreference", strategy.ReplicaDivisionPreference, policyv1alpha1.ReplicaDivisionPreferenceWeighted, policyv1alpha1.ReplicaDivisionPreferenceAggregated))
+		oneOf("replicaSchedulingType", strategy.ReplicaSchedulingType, policyv1alpha1.ReplicaSchedulingTypeDivided,
+			policyv1alpha1.ReplicaSchedulingTypeDuplicated),
+		oneOf("replicaDivisionPreference", strategy.ReplicaDivisionPreference,
+			policyv1alpha1.ReplicaDivisionPreferenceWeighted, policyv1alpha1.ReplicaDivisionPreferenceAggregated))
 	if weights := strategy.WeightPreference; weights != nil {
 		problems = append(problems, oneOf("dynamicWeight", weights.DynamicWeight, policyv1alpha1.DynamicWeightByAvailableReplicas))
 		for i, weight := range weights.StaticWeightList {
 			if weight.Weight < 1 {
-				problems = append(problems, fmt.Errorf("staticWeightList[%d] has the weight %d; use 1 or more, or remove the item", i, weight.Weight))
+				problems = append(problems, fmt.Errorf("staticWeightList[%d] has the weight %d; use 1 or more, or remove the item",
+					i, weight.Weight))
 			}
 		}
 	}

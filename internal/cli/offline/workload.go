@@ -17,7 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/workload"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/manifest"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
 )
 
 // defaultWorkload writes into a manifest the API server's defaults that bear on placement.
@@ -29,7 +30,8 @@ func defaultWorkload(typed runtime.Object, object *unstructured.Unstructured) er
 	case *appsv1.StatefulSet:
 		count, problem = typed.Spec.Replicas, errors.Join(
 			oneOf("podManagementPolicy", typed.Spec.PodManagementPolicy, appsv1.ParallelPodManagement, appsv1.OrderedReadyPodManagement),
-			oneOf("updateStrategy.type", typed.Spec.UpdateStrategy.Type, appsv1.RollingUpdateStatefulSetStrategyType, appsv1.OnDeleteStatefulSetStrategyType))
+			oneOf("updateStrategy.type", typed.Spec.UpdateStrategy.Type, appsv1.RollingUpdateStatefulSetStrategyType,
+				appsv1.OnDeleteStatefulSetStrategyType))
 	case *appsv1.Deployment:
 		count = typed.Spec.Replicas
 	case *appsv1.ReplicaSet:
@@ -54,6 +56,25 @@ func defaultWorkload(typed runtime.Object, object *unstructured.Unstructured) er
 		return problem
 	}
 	return unstructured.SetNestedField(object.Object, int64(*cmp.Or(count, new(int32(1)))), "spec", field)
+}
+
+func replicasField(object manifest.Object) (count int64, present bool) {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "replicas")
+	count, _ = value.(int64)
+	return count, value != nil
+}
+
+// defaultReplicas does what applying a manifest without spec.replicas does: the count that is on the hub stays.
+func defaultReplicas(object manifest.Object, count int64) {
+	if _, present := replicasField(object); !present {
+		setReplicas(object, count)
+	}
+}
+
+func setReplicas(object manifest.Object, count int64) {
+	if spec, is := object.Object["spec"].(map[string]any); is {
+		spec["replicas"] = count
+	}
 }
 
 // interpreter reads replicas with Karmada's own hooks, in Karmada's order.

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/json"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/manifest"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
 )
 
 // world is a control plane as it would be with the manifests applied.
@@ -34,9 +34,14 @@ type world struct {
 	bindings       []*workv1alpha2.ResourceBinding
 	customizations []configv1alpha1.ResourceInterpreterCustomization
 	webhooks       []configv1alpha1.ResourceInterpreterWebhookConfiguration
+	quotas         []policyv1alpha1.FederatedResourceQuota
+	// overrides has the ClusterOverridePolicies too, without a namespace.
+	overrides []*policyv1alpha1.OverridePolicy
 	// resources are what a policy might select, in the order given.
 	resources []manifest.Object
 	positions map[identity]int
+	// uncounted has the resources whose manifests leave spec.replicas out.
+	uncounted map[identity]bool
 
 	notes []string
 }
@@ -59,7 +64,7 @@ func (w *world) note(format string, args ...any) {
 }
 
 func newWorld(objects []manifest.Object, options Options) (*world, error) {
-	w := &world{Options: options, scheme: hub.NewScheme(), positions: map[identity]int{}}
+	w := &world{Options: options, scheme: hub.NewScheme(), positions: map[identity]int{}, uncounted: map[identity]bool{}}
 	utilruntime.Must(appsv1.AddToScheme(w.scheme))
 	utilruntime.Must(batchv1.AddToScheme(w.scheme))
 	for _, object := range w.applied(objects) {
@@ -88,6 +93,9 @@ func (w *world) applied(objects []manifest.Object) []manifest.Object {
 		if !reflect.DeepEqual(applied[i].Object, object.Object) {
 			w.note("%s replaces the one in %s", object, applied[i].Source)
 		}
+		if count, counted := replicasField(applied[i]); counted {
+			defaultReplicas(object, count)
+		}
 		applied[i] = object
 	}
 	return applied
@@ -97,6 +105,7 @@ func (w *world) applied(objects []manifest.Object) []manifest.Object {
 func clusterScopedKinds(objects []manifest.Object) map[string]bool {
 	kinds := map[string]bool{
 		"Cluster.cluster.karmada.io":                                true,
+		"ClusterOverridePolicy.policy.karmada.io":                   true,
 		"ClusterPropagationPolicy.policy.karmada.io":                true,
 		"ClusterResourceBinding.work.karmada.io":                    true,
 		"ResourceInterpreterCustomization.config.karmada.io":        true,
@@ -137,7 +146,15 @@ func (w *world) add(object manifest.Object) error {
 		w.customizations = append(w.customizations, *typed)
 	case *configv1alpha1.ResourceInterpreterWebhookConfiguration:
 		w.webhooks = append(w.webhooks, *typed)
+	case *policyv1alpha1.FederatedResourceQuota:
+		w.quotas = append(w.quotas, *typed)
+	case *policyv1alpha1.OverridePolicy:
+		w.overrides = append(w.overrides, typed)
+	case *policyv1alpha1.ClusterOverridePolicy:
+		w.overrides = append(w.overrides, (*policyv1alpha1.OverridePolicy)(typed))
 	default:
+		_, counted := replicasField(object)
+		w.uncounted[identityOf(object)] = !counted
 		w.positions[identityOf(object)], w.resources = len(w.resources), append(w.resources, object)
 		return defaultWorkload(typed, object.Unstructured)
 	}
@@ -147,7 +164,8 @@ func (w *world) add(object manifest.Object) error {
 // decode checks an object of Kubernetes' or Karmada's against its type. It returns nil for any other.
 func (w *world) decode(object manifest.Object) (runtime.Object, error) {
 	kind := object.GroupVersionKind()
-	if kind.Group == workv1alpha2.GroupName && strings.HasSuffix(kind.Kind, "Binding") && kind.Version != workv1alpha2.GroupVersion.Version {
+	isBinding := kind.Group == workv1alpha2.GroupName && strings.HasSuffix(kind.Kind, "Binding")
+	if isBinding && kind.Version != workv1alpha2.GroupVersion.Version {
 		return nil, fmt.Errorf("its apiVersion is %s; use %s", object.GetAPIVersion(), workv1alpha2.GroupVersion)
 	}
 	if !w.scheme.IsGroupRegistered(kind.Group) {

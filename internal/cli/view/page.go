@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/explain"
 )
 
 // page collects lines of text.
@@ -52,14 +52,16 @@ func (p *page) table(title string, rows [][]string) {
 	}
 }
 
-func (p *page) steps(steps []v1alpha1.Step) {
+func (p *page) steps(steps []v1alpha1.Step, ofCopies bool) {
 	if len(steps) == 0 {
 		return
 	}
 	rows := make([][]string, len(steps))
 	for i, step := range steps {
 		what := "a member"
-		if step.Count > 0 {
+		if ofCopies {
+			what = "a copy"
+		} else if step.Count > 0 {
 			what = Count(step.Count, "replica")
 		}
 		var action string
@@ -79,16 +81,34 @@ func (p *page) steps(steps []v1alpha1.Step) {
 	p.table("Steps", rows)
 }
 
-func (p *page) verdicts(verdicts []cycle.Verdict) {
+func (p *page) verdicts(verdicts []explain.Verdict) {
 	if len(verdicts) == 0 {
 		return
 	}
 	rows := [][]string{{"CLUSTER", "NOW", "TARGET", "ROOM", "ROOM FROM", "WHY"}}
 	for _, v := range verdicts {
-		rows = append(rows, []string{v.Cluster, fmt.Sprint(v.Held), fmt.Sprint(v.Target), fmt.Sprint(v.Max), cmp.Or(v.Source, "-"), v.Why})
+		rows = append(rows, []string{v.Cluster, fmt.Sprint(v.Running), fmt.Sprint(v.Target), room(&v), source(&v), v.Why})
 		if v.Fix != "" {
 			rows = append(rows, []string{"", "", "", "", "", "to change that: " + v.Fix})
 		}
 	}
 	p.table("Clusters", rows)
+}
+
+func room(v *explain.Verdict) string {
+	switch {
+	case v.Room == nil:
+		return "-"
+	case v.RoomOrMore:
+		return fmt.Sprint(*v.Room, "+")
+	default:
+		return fmt.Sprint(*v.Room)
+	}
+}
+
+func source(v *explain.Verdict) string {
+	if v.Basis == "" {
+		return cmp.Or(v.Source, "-")
+	}
+	return fmt.Sprintf("%s (%s)", v.Source, v.Basis)
 }

@@ -9,9 +9,10 @@ import (
 	"unicode"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/explain"
 )
 
 // Report is a placement document, and what a command adds to it. It is what -o json prints.
@@ -20,8 +21,14 @@ type Report struct {
 	// Scheduler is set for a workload that another scheduler placed.
 	Scheduler string `json:"scheduler,omitempty"`
 	// Tolerance is how many more replicas can fail, and negative once too many have. It is nil until the workload serves.
-	Tolerance *int32          `json:"tolerance,omitempty"`
-	Verdicts  []cycle.Verdict `json:"verdicts,omitempty"`
+	Tolerance *int32            `json:"tolerance,omitempty"`
+	Verdicts  []explain.Verdict `json:"verdicts,omitempty"`
+	// Leader is the id of the member that a fresh report names as the leader, or zero.
+	Leader int32 `json:"leader,omitempty"`
+	// RoundTrips are those that the members measure between their regions.
+	RoundTrips []RoundTrip `json:"roundTrips,omitempty"`
+	// Outage is the domain that `plan --lose-each` took away, as LEVEL=DOMAIN.
+	Outage string `json:"outage,omitempty"`
 }
 
 // Name is the workload's kind, namespace and name.
@@ -74,16 +81,19 @@ func (p *Painter) Draw(r *Report) string {
 	if r.Message != "" && (p.Live || r.Phase != v1alpha1.PhaseStarting) {
 		page.line("%s: %s", r.Reason, r.Message)
 	}
-	if len(r.Clusters) > 0 {
-		page.line("Survives %s", losses(r.Survives))
+	// What a placement would survive is no comfort while it is down.
+	if len(r.Clusters) > 0 && !r.WithoutReplicas && (r.Tolerance == nil || *r.Tolerance >= 0) {
+		page.line("%s %s", p.survives(r), losses(r.Survives))
 	}
 	if r.Target != nil && r.Replicas > 0 && (len(r.Clusters) == 0 || !slices.Equal(r.Target.Survives, r.Survives)) {
 		page.line("The target survives %s", losses(r.Target.Survives))
 	}
+	page.writes(r)
 	if r.Tolerance != nil {
 		page.line("%s", tolerance(r))
 	}
-	page.steps(r.Steps)
+	page.roundTrips(r.RoundTrips)
+	page.steps(r.Steps, r.WithoutReplicas)
 	if len(r.Warnings) > 0 {
 		page.line("Warnings:")
 	}
@@ -94,12 +104,32 @@ func (p *Painter) Draw(r *Report) string {
 	return page.String()
 }
 
+// survives makes no promise for the present while a cluster is down, since one more loss may then be one too many.
+func (p *Painter) survives(r *Report) string {
+	if len(r.Survives) > 0 && slices.ContainsFunc(r.Clusters, p.isDown) {
+		return "Only with every cluster back would it survive"
+	}
+	return "Survives"
+}
+
+// isDown reports whether a cluster is known to be gone or not ready.
+func (p *Painter) isDown(share v1alpha1.Cluster) bool {
+	if p.clusters == nil {
+		return share.Down
+	}
+	cluster := p.clusters[share.Name]
+	return cluster == nil || !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady)
+}
+
 func (p *Painter) headline(r *Report) string {
 	parts := []string{Count(r.Replicas, "replica")}
-	if len(r.Clusters) > 1 && !slices.ContainsFunc(r.Clusters, func(c v1alpha1.Cluster) bool { return c.Replicas != r.Replicas }) && len(r.Steps) == 0 {
+	switch {
+	case r.WithoutReplicas:
+		parts[0] = "in " + Count(int32(len(r.Clusters)), "cluster")
+	case isDuplicated(r):
 		parts[0] += " in each cluster"
 	}
-	if p.Live {
+	if p.Live && !r.WithoutReplicas {
 		parts = append(parts, fmt.Sprint(ready(r), " ready"))
 	}
 	if r.Phase != "" {
@@ -111,6 +141,15 @@ func (p *Painter) headline(r *Report) string {
 	return strings.Join(parts, ", ")
 }
 
+// isDuplicated goes by the target where there is one, since the two ends of a move can both have the full count.
+func isDuplicated(r *Report) bool {
+	if r.Target != nil {
+		shares := r.Target.Clusters
+		return len(shares) > 1 && !slices.ContainsFunc(shares, func(s v1alpha1.Share) bool { return s.Replicas != r.Replicas })
+	}
+	return len(r.Clusters) > 1 && !slices.ContainsFunc(r.Clusters, func(c v1alpha1.Cluster) bool { return c.Replicas != r.Replicas })
+}
+
 func ready(r *Report) (total int32) {
 	for _, cluster := range r.Clusters {
 		total += cluster.Ready
@@ -119,8 +158,11 @@ func ready(r *Report) (total int32) {
 }
 
 func tolerance(r *Report) string {
-	spare := *r.Tolerance
-	counts := fmt.Sprintf("%d ready, %d needed.", ready(r), ready(r)-spare)
+	spare, counted, as := *r.Tolerance, ready(r), "ready"
+	if r.Voters != nil && r.Voters.Ready < counted {
+		counted, as = r.Voters.Ready, "ready and reaching each other"
+	}
+	counts := fmt.Sprintf("%d %s, %d needed.", counted, as, counted-spare)
 	switch {
 	case spare < 0:
 		return "Too few replicas are ready: " + counts

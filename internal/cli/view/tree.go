@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cycle"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 )
 
 // branch is a region, a zone, a cluster or a member.
@@ -52,6 +53,7 @@ type share struct {
 	target int32
 }
 
+// shares counts a copy of a workload without replicas as one.
 func (p *Painter) shares(r *Report) []share {
 	var shares []share
 	positions := map[string]int{}
@@ -61,7 +63,11 @@ func (p *Painter) shares(r *Report) []share {
 			shares[len(shares)-1].target = cluster.Replicas
 		}
 	}
-	if r.Target != nil {
+	if r.WithoutReplicas {
+		for i := range shares {
+			shares[i].Replicas, shares[i].Ready, shares[i].target = 1, 1, 1
+		}
+	} else if r.Target != nil {
 		for _, wanted := range r.Target.Clusters {
 			if _, holds := positions[wanted.Name]; !holds {
 				positions[wanted.Name], shares = len(shares), append(shares, share{Cluster: v1alpha1.Cluster{Name: wanted.Name}})
@@ -71,7 +77,7 @@ func (p *Painter) shares(r *Report) []share {
 	}
 	for i := range shares {
 		if cluster := p.clusters[shares[i].Name]; cluster != nil {
-			location := cycle.LocationOf(cluster)
+			location := clusters.LocationOf(cluster)
 			shares[i].Region, shares[i].Zones = location.Region, location.Zones
 		}
 	}
@@ -87,6 +93,12 @@ func (p *Painter) branches(r *Report) []*branch {
 		rows[i] = []string{member.Name, fmt.Sprint("id ", member.ID), member.Address}
 		if p.Live || member.State != v1alpha1.MemberActive {
 			rows[i] = append(rows[i], string(member.State))
+		}
+		if p.Live && r.Voters != nil && r.Bootstrapped && r.Replicas > 0 {
+			rows[i] = append(rows[i], healthOf(r, member))
+		}
+		if role := roleOf(r, member); role != "" {
+			rows[i] = append(rows[i], role)
 		}
 	}
 	members := aligned(rows)
@@ -108,6 +120,35 @@ func (p *Painter) branches(r *Report) []*branch {
 		}
 	}
 	return root.children
+}
+
+func roleOf(r *Report, member v1alpha1.Member) string {
+	switch preferred := len(r.PreferredLeaders) > 0 && r.LeaderRank(member.ID) == 0; {
+	case member.ID == r.Leader:
+		return "leader"
+	case preferred:
+		return "preferred as leader"
+	}
+	return ""
+}
+
+// healthOf never calls a member ready in a cluster that has none ready: that count can be newer than the document.
+func healthOf(r *Report, member v1alpha1.Member) string {
+	i := slices.IndexFunc(r.Unready, func(u v1alpha1.UnreadyMember) bool { return u.ID == member.ID })
+	if i < 0 {
+		if slices.ContainsFunc(r.Clusters, func(c v1alpha1.Cluster) bool { return c.Name == member.Cluster && c.Ready == 0 }) {
+			return string(v1alpha1.MemberUnknown)
+		}
+		return "Ready"
+	}
+	unready, text := r.Unready[i], string(r.Unready[i].Condition)
+	if unready.Since != nil {
+		text += " since " + unready.Since.Format(time.RFC3339)
+	}
+	if unready.Trouble != "" {
+		text += ": " + unready.Trouble
+	}
+	return text
 }
 
 func (p *Painter) remarksOn(s *share) []string {

@@ -21,9 +21,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/document"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/poll"
 )
 
 const patience = 5 * time.Minute
@@ -74,7 +75,7 @@ func run(ctx context.Context, dir string) error {
 	}
 	options := fleet.Options{NoDefaultScheduler: true}
 	for i, region := range []string{"east", "west", "north", "south"} {
-		options.Members = append(options.Members, fleet.MemberSpec{
+		options.Clusters = append(options.Clusters, fleet.ClusterSpec{
 			Name: string(rune('a' + i)), Provider: "local", Region: region, Zones: []string{"z1"},
 			Labels: map[string]string{"kubernetes.io/arch": "amd64"}, Nodes: fleet.Nodes(2, "amd64"),
 		})
@@ -122,7 +123,8 @@ func (r *recorder) story(ctx context.Context) error {
 	}
 	policy := &policyv1alpha1.PropagationPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: ensemble.Namespace, Name: r.Workload}}
 	set := func(setting, value string) error {
-		return r.Fleet.Hub.Client.Patch(ctx, policy, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, setting, value)))
+		return r.Fleet.Hub.Client.Patch(ctx, policy,
+			client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, setting, value)))
 	}
 
 	for _, step := range []func() error{
@@ -141,7 +143,7 @@ func (r *recorder) story(ctx context.Context) error {
 		func() error { return until(func(doc *document.Document) bool { return doc.Awaiting != "" }) },
 		func() error { return set(v1alpha1.SettingApproval, "None") },
 		func() error { return until(in(v1alpha1.PhaseStable)) },
-		func() error { return fleet.Eventually(ctx, patience, r.saveObjects) },
+		func() error { return poll.Until(ctx, patience, r.saveObjects) },
 		func() error { return set(v1alpha1.SettingSpread, "wide") },
 		func() error { return until(in(v1alpha1.PhaseHeld)) },
 		r.saveEveryField,

@@ -15,10 +15,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/volume"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/delivery"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
 )
 
 func (r *recorder) save(name string, text []byte) error {
@@ -33,21 +34,23 @@ func (r *recorder) saveObjects(ctx context.Context) error {
 		return err
 	}
 	newest := placement.Members[len(placement.Members)-1]
-	hub, member := r.Fleet.Hub, r.Fleet.Member(newest.Cluster).Cluster
+	hub, cluster := r.Fleet.Hub, r.Fleet.Cluster(newest.Cluster).ControlPlane
 	epoch := regexp.MustCompile(fmt.Sprintf(`epoch"?: ?"?%d\b`, placement.Epoch))
 	named := func(name string) client.ObjectKey { return client.ObjectKey{Namespace: ensemble.Namespace, Name: name} }
 	for _, o := range []struct {
 		file             string
-		from             *fleet.Cluster
+		from             *fleet.ControlPlane
 		apiVersion, kind string
 		key              client.ObjectKey
 	}{
 		{"override", hub, "policy.karmada.io/v1alpha1", "OverridePolicy", named(delivery.OverrideName(placement.Workload))},
-		{"override-stateless", hub, "policy.karmada.io/v1alpha1", "OverridePolicy", named(delivery.OverrideName(v1alpha1.Workload{Kind: "Deployment", Name: "web"}))},
-		{"work-configmap", hub, "work.karmada.io/v1alpha1", "Work", delivery.ParcelKey(placement.Workload, delivery.ParcelPeers, newest.Cluster)},
-		{"work-report", hub, "work.karmada.io/v1alpha1", "Work", delivery.ParcelKey(placement.Workload, delivery.ParcelReport, newest.Cluster)},
-		{"configmap", member, "v1", "ConfigMap", named(v1alpha1.ObjectName(r.Workload))},
-		{"report", member, v1alpha1.APIVersion, "MembershipReport", named(v1alpha1.ObjectName(r.Workload))},
+		{"override-stateless", hub, "policy.karmada.io/v1alpha1", "OverridePolicy",
+			named(delivery.OverrideName(v1alpha1.Workload{Kind: "Deployment", Name: "web"}))},
+		{"work-configmap", hub, "work.karmada.io/v1alpha1", "Work",
+			delivery.WorkKey(placement.Workload, delivery.PeersWork, newest.Cluster)},
+		{"work-report", hub, "work.karmada.io/v1alpha1", "Work", delivery.WorkKey(placement.Workload, delivery.ReportWork, newest.Cluster)},
+		{"configmap", cluster, "v1", "ConfigMap", named(v1alpha1.ObjectName(r.Workload))},
+		{"report", cluster, v1alpha1.APIVersion, "MembershipReport", named(v1alpha1.ObjectName(r.Workload))},
 	} {
 		object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": o.apiVersion, "kind": o.kind}}
 		if err := o.from.Client.Get(ctx, o.key, object); err != nil {
@@ -62,7 +65,7 @@ func (r *recorder) saveObjects(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.saveVolume(r.Runner.Member(newest.Cluster).ClaimDir(ensemble.Namespace, "data-"+newest.Name))
+	return r.saveVolume(r.Runner.Machines(newest.Cluster).ClaimDir(ensemble.Namespace, "data-"+newest.Name))
 }
 
 var passwordDigest = regexp.MustCompile(`(superDigest=).*`)
@@ -90,17 +93,23 @@ func (r *recorder) saveVolume(claim string) error {
 	return nil
 }
 
-// saveEveryField writes a document and a stamp that also have the fields which the story did not reach.
+// saveEveryField writes a document and an identity that also have the fields which the story did not reach.
 func (r *recorder) saveEveryField() error {
 	if r.joining == nil {
 		return errors.New("no member was seen to join")
 	}
-	var stamp volume.Stamp
+	var identity state.Identity
 	id := int64(r.joining.Members[0].ID)
 	fill(reflect.ValueOf(&r.joining.Memory).Elem(), id)
-	fill(reflect.ValueOf(&stamp).Elem(), id)
+	fill(reflect.ValueOf(&identity).Elem(), id)
+	var request state.RecoveryRequest
+	fill(reflect.ValueOf(&request).Elem(), id)
 	full := volume.Volume(filepath.Join(r.dir, "volume-every-field"))
-	return errors.Join(r.save("documents/every-field.json", []byte(r.joining.Encode())), full.SetStamp(stamp), full.RequestRecovery())
+	return errors.Join(
+		r.save("documents/every-field.json", []byte(r.joining.Encode())),
+		full.SetIdentity(identity),
+		full.RequestRecovery(request),
+	)
 }
 
 // fill gives a value to everything that has none. The number is a member's id, since some fields must be one.

@@ -75,6 +75,18 @@ tests:
           - {labels: '{alertname="QuorumEnsembleExposed",name="moved"}', value: 1}
           - {labels: '{alertname="QuorumWorkloadsHeld"}', value: 1}
 
+  - name: an application raises an alarm
+    interval: 1m
+    input_series:
+      - {series: 'quorum_scheduler_ensemble_phase{namespace="n",kind="StatefulSet",name="damaged",phase="Held",reason="CorruptData"}', values: 1x5}
+      - {series: 'quorum_scheduler_ensemble_phase{namespace="n",kind="StatefulSet",name="full",phase="Degraded",reason="OutOfSpace"}', values: 1x5}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1m
+        exp_samples:
+          - {labels: '{alertname="QuorumEnsembleAlarm",name="damaged"}', value: 1}
+          - {labels: '{alertname="QuorumEnsembleAlarm",name="full"}', value: 1}
+
   - name: the programs fail, and then only a standby is left
     interval: 1m
     input_series:

@@ -31,8 +31,12 @@ app.kubernetes.io/instance: {{ include "quorum-estimator.name" . }}
     {{- if eq $values.installMode "host" }}
     - --kubeconfig=/etc/karmada/member/kubeconfig
     {{- end }}
+    {{- if $values.connect }}
+    - --connect={{ $values.connect }}
+    {{- else }}
     - --bind-address=$(POD_IP)
     - --server-port=10352
+    {{- end }}
     - --metrics-bind-address=[$(POD_IP)]:{{ $metrics }}
     - --health-probe-bind-address=[$(POD_IP)]:10351
     - --grpc-client-ca-file=/etc/karmada/pki/ca.crt
@@ -45,7 +49,9 @@ app.kubernetes.io/instance: {{ include "quorum-estimator.name" . }}
     - name: POD_IP
       valueFrom: {fieldRef: {fieldPath: status.podIP}}
   ports:
+    {{- if not $values.connect }}
     - {name: quorum-grpc, containerPort: 10352}
+    {{- end }}
     - {name: quorum-metrics, containerPort: {{ $metrics }}}
   livenessProbe:
     httpGet: {path: /livez, port: 10351}

@@ -1,4 +1,4 @@
-{{- if ne .Values.installMode "rbac" }}
+{{- if and (ne .Values.installMode "rbac") (not .Values.connect) }}
 {{- range .Values.clusters }}
 {{- $this := dict "root" $ "cluster" . }}
 ---

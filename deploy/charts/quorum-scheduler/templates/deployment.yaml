@@ -1,4 +1,6 @@
 {{- if eq .Values.installMode "host" }}
+{{- /* After --reuse-values from a release without it, there is no connect at all. */}}
+{{- $connect := .Values.estimators.connect | default dict }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -52,6 +54,12 @@ spec:
             - --scheduler-estimator-cert-file=/etc/karmada/pki/tls.crt
             - --scheduler-estimator-key-file=/etc/karmada/pki/tls.key
             {{- end }}
+            {{- if $connect.enabled }}
+            - --estimator-listen-address=[$(POD_IP)]:10353
+            - --estimator-listen-ca-file=/etc/karmada/connect/ca.crt
+            - --estimator-listen-cert-file=/etc/karmada/connect/tls.crt
+            - --estimator-listen-key-file=/etc/karmada/connect/tls.key
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ toJson . }}
             {{- end }}
@@ -60,6 +68,9 @@ spec:
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
           ports:
             - {name: quorum-metrics, containerPort: 8080}
+            {{- if $connect.enabled }}
+            - {name: quorum-connect, containerPort: 10353}
+            {{- end }}
           livenessProbe:
             httpGet: {path: /healthz, port: 10351}
             periodSeconds: 15
@@ -83,6 +94,9 @@ spec:
             {{- if .Values.estimators.enabled }}
             - {name: estimator-client-cert, mountPath: /etc/karmada/pki, readOnly: true}
             {{- end }}
+            {{- if $connect.enabled }}
+            - {name: connect-cert, mountPath: /etc/karmada/connect, readOnly: true}
+            {{- end }}
       volumes:
         - name: karmada-config
           secret:
@@ -100,6 +114,15 @@ spec:
               - {key: {{ .cert | quote }}, path: tls.crt}
               - {key: {{ .key | quote }}, path: tls.key}
         {{- end }}
+        {{- end }}
+        {{- if $connect.enabled }}
+        - name: connect-cert
+          secret:
+            secretName: {{ $connect.secretName | default (printf "%s-connect-cert" .Values.schedulerName) | quote }}
+            items:
+              - {key: ca.crt, path: ca.crt}
+              - {key: tls.crt, path: tls.crt}
+              - {key: tls.key, path: tls.key}
         {{- end }}
 ---
 apiVersion: policy/v1

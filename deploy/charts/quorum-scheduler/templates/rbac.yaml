@@ -40,16 +40,27 @@ rules:
   - apiGroups: [apps]
     resources: [statefulsets, deployments, replicasets]
     verbs: [get]
+  - apiGroups: [apps.kruise.io]
+    resources: [statefulsets]
+    verbs: [get]
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get]
   - apiGroups: [""]
     resources: [pods, persistentvolumeclaims, configmaps]
     verbs: [get]
-  # An ExternalName Service may point at a cluster's estimator.
+  # A custom kind's schema may limit the count that a cluster takes.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
+  # An ExternalName Service may point at a cluster's estimator, and a StatefulSet's Service may be left unsent.
   - apiGroups: [""]
     resources: [services]
     verbs: [get]
+  # A quota without room for a move's extra member draws a warning.
+  - apiGroups: [policy.karmada.io]
+    resources: [federatedresourcequotas]
+    verbs: [list]
   # The decision.
   - apiGroups: [work.karmada.io]
     resources: [resourcebindings, clusterresourcebindings]
@@ -60,7 +71,7 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
-  # Ordinals and peers, on their way to the members.
+  # Ordinals and peers, on their way to the clusters.
   - apiGroups: [policy.karmada.io]
     resources: [overridepolicies]
     verbs: [get, list, watch, create, update, delete]

@@ -1,0 +1,67 @@
+package main
+
+import "strings"
+
+// guard is a check in the product, and the edit that takes it out.
+type guard struct{ name, file, text, replacement string }
+
+// needsAgents is false of the scheduler's guards, whose loss the agent's could hide.
+func (g guard) needsAgents() bool { return strings.HasPrefix(g.file, agent) }
+
+// rivals is 0 unless the guard keeps workloads from each other's room.
+func (g guard) rivals() int {
+	if strings.HasPrefix(g.name, "room/") {
+		return 2
+	}
+	return 0
+}
+
+// never makes a condition false, and always makes it true. Both keep its variables in use.
+func never(name, file, condition string) guard {
+	return guard{name, file, condition, "false && (" + condition + ")"}
+}
+
+func always(name, file, condition string) guard {
+	return guard{name, file, condition, "(true || " + condition + ")"}
+}
+
+const (
+	steps    = "internal/scheduler/steps/"
+	delivery = "internal/scheduler/delivery/"
+	agent    = "internal/agent/decide/"
+)
+
+var guards = []guard{
+	{"admission/majority", steps + "admission.go", "case !s.health.hasMajority():", "case false:"},
+	never("admission/recorded", steps+"admission.go", "!s.seen.Recorded"),
+	always("admission/spare", steps+"admission.go", "s.affords(voters, d)"),
+	never("admission/links", steps+"admission.go", "linked < needed"),
+
+	never("planner/join-report", steps+"join.go", "!j.isReported(s) || !s.health.of(j.member).answers"),
+	never("planner/join-ready", steps+"join.go", "status == nil || !s.podsAreReady(h, status)"),
+	always("planner/leave-report", steps+"leave.go", "!s.report.lists(l.member)"),
+	always("planner/leave-announced", steps+"leave.go", "l.awaitAnnouncement(s).result == done"),
+	never("planner/lost-pod-stays", steps+"leave.go", "(l.lost || !s.seen.Cluster(h.name).Ready) && !l.withdrawn"),
+	never("planner/reached-is-not-lost", steps+"absence.go", "s.report != nil && slices.Contains(s.report.Reachable, member.ID)"),
+	always("planner/status-fence", steps+"fence.go", "generation > h.fence.Generation"),
+	always("planner/report-fresh", steps+"reports.go", "!s.isPast(report.Heartbeat.Add(v1alpha1.ReportLifetime))"),
+	never("planner/update-aborts", steps+"update.go", "u.endangers(s, status)"),
+	always("planner/founders-proof", steps+"recall.go", "p.findings.note(p.awaitProof())"),
+	always("planner/hub-behind", steps+"restored.go", "report.Epoch <= s.epoch"),
+
+	always("delivery/before-pods", steps+"dispatch.go", "s.epoch == s.storedEpoch && s.seen.Recorded && cluster.Delivered"),
+	always("delivery/override-in-work", delivery+"observe.go", "work.Rule == rule"),
+	never("delivery/stale-document", delivery+"plan.go", "origin.Revision > doc.Memory.Revision"),
+
+	always("room/reserved", "internal/scheduler/capacity/ledger.go", "account.promised[source].Pods == 0"),
+
+	never("agent/linked-majority", agent+"change.go", "linked < model.Majority(voters)"),
+	never("agent/remove-emptied", agent+"change.go", "server.Started || server.Address != member.Address"),
+	never("agent/no-empty-voter", agent+"start.go", "server.Started || server.Address != s.Self.Address"),
+	{"agent/found-once", agent + "start.go", "case s.Placement.Bootstrapped:", "case false:"},
+	never("agent/founders-have-no-data", agent+"start.go", "peer.ForeignData || peer.EnsembleID != s.Placement.EnsembleID"),
+	never("agent/foreign-data", agent+"start.go", "err != nil && !s.Running"),
+	{"agent/superseded", agent + "start.go", "return s.lastRecovery() != s.Identity.Recovery", "return false"},
+	always("agent/other-founding", agent+"founding.go", "stranger == nil"),
+	never("agent/recover-from-newest", agent+"recover.go", "*peer.Position > *own.Position"),
+}

@@ -1,0 +1,79 @@
+package decide
+
+import (
+	"hash/crc32"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+)
+
+// longestTurnPeriod leaves a late round, and the way to the hub, time to stay within ReportLifetime.
+const longestTurnPeriod = v1alpha1.ReportLifetime - v1alpha1.ReportInterval - heartbeat
+
+// Turn is a cluster's share of the one heartbeat of an ensemble at rest. The zero value writes every heartbeat.
+//
+// The clusters take turns, and none falls silent, because no agent can see that the hub is cut off from the one that writes.
+// Each goes by its own clock. Clocks that disagree make the turns uneven, and no more or fewer.
+type Turn struct {
+	period, offset time.Duration
+}
+
+// Latest is when the cluster's turn last came.
+func (t Turn) Latest(now time.Time) time.Time {
+	return now.Add(-t.offset).Truncate(t.period).Add(t.offset)
+}
+
+// Repeats reports whether a report adds nothing to the last one, and no heartbeat is due.
+func (t Turn) Repeats(last, report v1alpha1.MembershipStatus) bool {
+	written, now := last.HeartbeatTime.Time, report.HeartbeatTime.Time
+	due := now.Sub(written) >= heartbeat
+	if t != (Turn{}) {
+		// A clock that is set back must not put the turn off.
+		due = now.Sub(written) >= t.period || !t.Latest(now).Equal(t.Latest(written))
+	}
+	sameMembers := slices.EqualFunc(last.Members, report.Members, sameButForRoundTrips)
+	last.HeartbeatTime, last.Members = report.HeartbeatTime, report.Members
+	return !due && sameMembers && reflect.DeepEqual(last, report)
+}
+
+// turnOf is zero unless the ensemble is at rest in several clusters.
+func turnOf(known Local, report *v1alpha1.MembershipStatus) Turn {
+	if report == nil || !isAtRest(known, report) {
+		return Turn{}
+	}
+	var clusters []string
+	for _, member := range known.Placement.Members {
+		if !slices.Contains(clusters, member.Cluster) {
+			clusters = append(clusters, member.Cluster)
+		}
+	}
+	if len(clusters) == 1 {
+		return Turn{}
+	}
+	count, place := time.Duration(len(clusters)), time.Duration(slices.Index(clusters, known.Self.Cluster))
+	period := min(count*heartbeat, longestTurnPeriod)
+	// Without a shift of its own, every ensemble of a hub would write at the same moments.
+	shift := time.Duration(crc32.ChecksumIEEE([]byte(report.EnsembleID))) * time.Millisecond
+	return Turn{period: period, offset: (shift + place*period/count) % period}
+}
+
+// isAtRest needs the hub's word too: a scheduler that misses a report or a pod no longer calls the placement Stable.
+func isAtRest(known Local, report *v1alpha1.MembershipStatus) bool {
+	own, members := known.ownCopy(), known.Placement.Members
+	if own == nil || own.Phase != v1alpha1.PhaseStable || own.Epoch != report.Epoch {
+		return false
+	}
+	if !report.QuorumRead || report.LastRefusal != "" || len(report.Alarms) > 0 || len(report.Voters) != len(members) {
+		return false
+	}
+	unsettled := func(m v1alpha1.Member) bool {
+		return m.State != v1alpha1.MemberActive || !slices.Contains(report.Voters, m.ID) || !slices.Contains(report.Reachable, m.ID)
+	}
+	// An agent of the first release tells no links.
+	troubled := func(m v1alpha1.MemberStatus) bool {
+		return m.Trouble != "" || len(m.Reaches) > 0 && len(m.Reaches) < len(members)
+	}
+	return len(report.Learners) == 0 && !slices.ContainsFunc(members, unsettled) && !slices.ContainsFunc(report.Members, troubled)
+}

@@ -1,0 +1,60 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// stopTimeout is how long a server gets to hand over and close its files.
+const stopTimeout = 20 * time.Second
+
+// server is the running server process.
+type server struct {
+	terminate context.CancelFunc
+	done      chan struct{}
+	err       error
+}
+
+func startServer(command []string) (*server, error) {
+	ctx, terminate := context.WithCancel(context.Background())
+	process := exec.CommandContext(ctx, command[0], command[1:]...)
+	process.Stdout, process.Stderr = os.Stdout, os.Stderr
+	process.Cancel = func() error { return process.Process.Signal(syscall.SIGTERM) }
+	process.WaitDelay = stopTimeout
+	if err := process.Start(); err != nil {
+		terminate()
+		return nil, fmt.Errorf("starting the server: %w", err)
+	}
+	s := &server{terminate: terminate, done: make(chan struct{})}
+	go func() {
+		defer close(s.done)
+		s.err = process.Wait()
+	}()
+	return s, nil
+}
+
+// exited never fires for a nil server.
+func (s *server) exited() <-chan struct{} {
+	if s == nil {
+		return nil
+	}
+	return s.done
+}
+
+// result is for a server that has exited unasked.
+func (s *server) result() error {
+	if s.err == nil {
+		return errors.New("the server has exited")
+	}
+	return fmt.Errorf("the server has exited: %w", s.err)
+}
+
+func (s *server) stop() {
+	s.terminate()
+	<-s.done
+}

@@ -1,0 +1,168 @@
+// Package supervisor runs a member's server, and stops it when its data no longer belongs to the ensemble.
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/peers"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
+)
+
+// Options are the supervisor's own.
+type Options struct {
+	// Command starts the server in the foreground.
+	Command []string
+	// FoundingGrace is how long a majority of the founders waits for the rest.
+	FoundingGrace time.Duration
+}
+
+// Run configures the server and runs it, until ctx ends or the server does.
+//
+// It is the server container's command, and no init container, because a
+// container restarts alone: every start must be checked, and a member that was
+// removed must be able to join anew without its pod being deleted.
+func Run(ctx context.Context, config pod.Config, options Options) error {
+	p, err := pod.Open(config)
+	if err != nil {
+		return err
+	}
+	if err := p.Volume.FinishRestore(time.Now()); err != nil {
+		return fmt.Errorf("bringing back the data from before a recovery: %w", err)
+	}
+	s := &supervisor{Pod: p, options: options, changedAt: time.Now(), waiting: pod.Notice{Log: p.Log, Level: slog.LevelInfo}}
+	defer s.stop()
+	for {
+		now, err := s.situation(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err == nil {
+			err = s.carryOut(now, now.Decide())
+		} else if s.server != nil {
+			// A server that runs is not stopped for want of information.
+			s.waiting.Set(err.Error())
+			err = nil
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-s.server.exited():
+			return s.server.result()
+		case <-time.After(s.Interval):
+		}
+	}
+}
+
+type supervisor struct {
+	*pod.Pod
+	options Options
+	// server is nil while none runs.
+	server              *server
+	changedAt, listedAt time.Time
+	waiting             pod.Notice
+}
+
+func (s *supervisor) situation(ctx context.Context) (decide.Situation, error) {
+	known, err := s.Look()
+	if err != nil {
+		return decide.Situation{}, err
+	}
+	now := decide.Situation{Local: known, Running: s.server != nil, ChangedAt: s.changedAt}
+	if now.HasData, err = s.Driver(known.Address()).HasData(); err != nil {
+		return now, fmt.Errorf("reading the server's data: %w", err)
+	}
+	if known.Placement == nil {
+		return now, nil
+	}
+
+	// The id 0 stands for this pod's sidecar when the placement does not list it.
+	members, ownID := known.ToAsk(), int32(0)
+	if known.Self != nil {
+		ownID = known.Self.ID
+	} else if known.Address() != "" {
+		members = append(members, v1alpha1.Member{Address: known.Address()})
+	}
+	now.Answers = s.Peers.AskAll(ctx, members, peers.Question{From: known.Address(), Epoch: known.ConfirmedEpoch()})
+	now.Own, now.Now = now.Answers[ownID].Status, time.Now()
+	if s.Placements.Learn(known, now.Own, now.Answers, now.Now) {
+		// Other members may have to be asked.
+		return s.situation(ctx)
+	}
+
+	if known.Self == nil || s.listedAt.IsZero() {
+		s.listedAt = time.Now()
+	}
+	now.GraceOver = time.Since(s.listedAt) >= s.options.FoundingGrace
+	return now, nil
+}
+
+func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error {
+	if next.Action == decide.Refuse {
+		return errors.New(next.Why)
+	}
+	s.waiting.Set(next.Why)
+	switch next.Action {
+	case decide.Keep:
+		return nil
+	case decide.Wait:
+		s.stop()
+		return nil
+	case decide.Relabel:
+		return s.Volume.SetIdentity(next.Identity)
+	case decide.CancelRecovery:
+		return s.cancelRecovery(next.Why)
+	}
+
+	s.stop()
+	defer func() { s.changedAt = time.Now() }()
+	switch {
+	case next.Action == decide.UndoRecovery:
+		return s.undoRecovery(next.Why)
+	case next.Action == decide.FinishRecovery:
+		return s.finishRecovery(now, next)
+	case next.BeginsRecovery(now):
+		if err := s.Volume.BackUp(time.Now()); err != nil {
+			return s.cancelRecovery(fmt.Sprintf("not recovering: the volume needs room for a copy of the data: %v", err))
+		}
+	}
+	if next.SetsDataAside(now) {
+		path, err := s.Volume.SetAside(time.Now())
+		if err != nil {
+			return fmt.Errorf("setting the old data aside: %w", err)
+		}
+		s.Log.Info("set the old data aside", "path", path)
+	}
+	if next.Identity != now.Identity || next.SetsDataAside(now) {
+		if err := s.Volume.SetIdentity(next.Identity); err != nil {
+			return fmt.Errorf("writing the volume's identity: %w", err)
+		}
+	}
+	if next.Action == decide.AskToJoin {
+		return nil
+	}
+	if err := s.Driver(now.Address()).Configure(next.Start); err != nil {
+		return fmt.Errorf("configuring %s: %w", s.System.Name, err)
+	}
+	return s.start()
+}
+
+func (s *supervisor) start() (err error) {
+	s.server, err = startServer(s.options.Command)
+	return err
+}
+
+func (s *supervisor) stop() {
+	if s.server != nil {
+		s.server.stop()
+		s.server = nil
+	}
+}

@@ -1,0 +1,17 @@
+package model
+
+// The limits of Quorum mode follow from ZooKeeper's ids, 1 to 254: 25 blocks of
+// ten ordinals, one of which is kept for the cluster that a move brings in.
+const (
+	MaxMembers    = 100
+	MaxPerCluster = 10
+	MaxClusters   = 24
+	OrdinalBlocks = MaxClusters + 1
+)
+
+const (
+	// MaxStatelessReplicas is the largest count in Stateless mode.
+	MaxStatelessReplicas = 100_000
+	// MaxStatefulSetName leaves room in a label for the revision hash that Kubernetes appends.
+	MaxStatefulSetName = 52
+)

@@ -1,0 +1,46 @@
+package candidates
+
+import (
+	"cmp"
+
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+)
+
+// CheckReturn refuses to start a deleted ensemble's members again where the policy would not let them stay, or
+// where too few of their clusters are left for a majority. An error that is no *framework.Refusal is a plugin's fault.
+func (s *Sets) CheckReturn() error {
+	seen := s.from.Seen
+	if seen.ReturningMembers() == nil {
+		return nil
+	}
+	left, total := s.running.Total(), s.running.Total()
+	for _, name := range s.running.Names() {
+		if !seen.Fleet.IsGone(name) {
+			continue
+		}
+		left -= s.running[name]
+		if left < model.Majority(total) {
+			return seen.RefuseReturn(name, "that cluster is gone", "join it again")
+		}
+	}
+	var first error
+	for i := range s.from.Terms {
+		err := s.checkReturnUnder(&s.from.Terms[i])
+		if err == nil {
+			return nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
+}
+
+func (s *Sets) checkReturnUnder(term *Term) error {
+	evictions, err := s.evictions(term)
+	for _, name := range s.running.Names() {
+		if cause := evictions[name]; cause != nil && !s.from.Seen.Fleet.IsGone(name) {
+			why := "the policy does not let it run there (" + cause.Text + ")"
+			return s.from.Seen.RefuseReturn(name, why, "select that cluster until the ensemble has started")
+		}
+	}
+	return err
+}

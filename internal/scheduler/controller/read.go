@@ -1,0 +1,173 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	"github.com/karmada-io/karmada/pkg/util/names"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
+)
+
+func (s *store) Bindings(ctx context.Context) ([]*workv1alpha2.ResourceBinding, error) {
+	return hub.ListBindings(ctx, s.client, client.MatchingFields{indexScheduler: s.schedulerName})
+}
+
+func (s *store) Binding(ctx context.Context, key types.NamespacedName) (*workv1alpha2.ResourceBinding, error) {
+	binding, err := hub.GetBinding(ctx, s.client, key)
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return binding, nil
+}
+
+func (s *store) Policy(ctx context.Context, binding *workv1alpha2.ResourceBinding) (*hub.Policy, error) {
+	return hub.GetPolicy(ctx, s.client, binding)
+}
+
+func (s *store) Fleet(ctx context.Context) (*clusters.Fleet, error) {
+	return s.fleet.current(ctx, s.client)
+}
+
+func (s *store) WorkloadExists(ctx context.Context, workload v1alpha1.Workload) (bool, error) {
+	live, err := s.Metadata(ctx, workload.APIVersion, workload.Kind, types.NamespacedName{Namespace: workload.Namespace, Name: workload.Name})
+	return live != nil && string(live.UID) == workload.UID && live.DeletionTimestamp.IsZero(), err
+}
+
+func (s *store) IsCurrent(ctx context.Context, existing *delivery.Existing) (bool, error) {
+	hasVersion := func(apiVersion, kind string, key types.NamespacedName, version string) (bool, error) {
+		live, err := s.Metadata(ctx, apiVersion, kind, key)
+		return live != nil && live.ResourceVersion == version, err
+	}
+	if o := existing.Override; o != nil && o.Recovery != "" {
+		key := delivery.OverrideKey(o.Workload)
+		return hasVersion(policyv1alpha1.GroupVersion.String(), policyv1alpha1.ResourceKindOverridePolicy, key, o.Version)
+	}
+	for i := range existing.Generated {
+		if work := &existing.Generated[i]; work.Recovery != "" {
+			if current, err := hasVersion(workv1alpha1.GroupVersion.String(), workv1alpha1.ResourceKindWork, work.Key(), work.Version); !current {
+				return false, err
+			}
+		}
+	}
+	return true, nil
+}
+
+func (s *store) Leftovers(ctx context.Context, key types.NamespacedName) (delivery.Existing, error) {
+	return s.objectsOf(ctx, key, v1alpha1.Workload{})
+}
+
+func (s *store) Existing(ctx context.Context, binding *workv1alpha2.ResourceBinding, policy *hub.Policy) (delivery.Existing, error) {
+	key, resource, kind := client.ObjectKeyFromObject(binding), binding.Spec.Resource, kindOf(binding)
+	self := v1alpha1.Workload{APIVersion: resource.APIVersion, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name}
+	existing, err := s.objectsOf(ctx, key, self)
+	if err != nil || kind == settings.KindOther {
+		return existing, err
+	}
+	// Only an ensemble gets a ConfigMap.
+	if kind == settings.KindStatefulSet || kind == settings.KindCustom || policy.Annotations[v1alpha1.SettingMode] != "" {
+		if existing.Taken, err = s.takenNames(ctx, key, self, len(existing.Generated) > 0); err != nil {
+			return existing, err
+		}
+	}
+	if existing.Override != nil || !kind.TakesOverrides() {
+		return existing, nil
+	}
+	err = s.client.Get(ctx, delivery.OverrideKey(self), &policyv1alpha1.OverridePolicy{})
+	existing.OverrideTaken = err == nil
+	return existing, client.IgnoreNotFound(err)
+}
+
+// objectsOf reads the Works and the override that were made for a binding.
+func (s *store) objectsOf(ctx context.Context, binding types.NamespacedName, self v1alpha1.Workload) (delivery.Existing, error) {
+	var works workv1alpha1.WorkList
+	var overrides policyv1alpha1.OverridePolicyList
+	for _, list := range []client.ObjectList{&works, &overrides} {
+		if err := s.client.List(ctx, list, client.MatchingFields{indexBinding: binding.String()}); err != nil {
+			return delivery.Existing{}, err
+		}
+	}
+	existing := delivery.Existing{Works: make(map[string]delivery.Work, len(works.Items))}
+	for i := range works.Items {
+		work := &works.Items[i]
+		if generated := delivery.ReadGeneratedWork(work); generated != nil {
+			existing.Generated = append(existing.Generated, *generated)
+		} else if cluster, err := names.GetClusterName(work.Namespace); err == nil {
+			existing.Works[cluster] = delivery.ReadWork(self, work)
+		}
+	}
+	for i := range overrides.Items {
+		policy := &overrides.Items[i]
+		// A user's copy of our override has our metadata, and is still theirs.
+		if override := delivery.ReadOverride(policy); override != nil && policy.Name == delivery.OverrideName(override.Workload) {
+			existing.Override = override
+		}
+	}
+	return existing, nil
+}
+
+// takenNames looks for anyone else who has the name of our ConfigMap or report. Karmada would let either overwrite the other.
+func (s *store) takenNames(
+	ctx context.Context, binding types.NamespacedName, self v1alpha1.Workload, delivering bool,
+) (map[string]string, error) {
+	taken, name := map[string]string{}, v1alpha1.ObjectName(self.Name)
+	for _, ours := range []delivery.GeneratedWork{
+		{Kind: delivery.ReportWork}, {Kind: delivery.PeersWork, OldName: true}, {Kind: delivery.PeersWork},
+	} {
+		ours.Workload = self
+		var works workv1alpha1.WorkList
+		if err := s.client.List(ctx, &works, client.MatchingFields{indexName: ours.Key().Name}); err != nil {
+			return nil, err
+		}
+		for i := range works.Items {
+			work := &works.Items[i]
+			cluster, err := names.GetClusterName(work.Namespace)
+			if err != nil || bindingOf(work) == binding {
+				continue
+			}
+			taken[cluster] = fmt.Sprintf("the %s %s is already propagated by a policy", ours.Kind, name)
+			if _, generated := delivery.ReadOrigin(work); generated {
+				taken[cluster] = fmt.Sprintf("the %s %s belongs to another workload of the same name", ours.Kind, name)
+			}
+		}
+	}
+	if delivering {
+		return taken, nil
+	}
+	// One that is on the hub may be sent at any moment, by a policy or as a dependency of the pods.
+	key := types.NamespacedName{Namespace: delivery.Namespace(self), Name: name}
+	onHub, err := s.Metadata(ctx, "v1", string(delivery.PeersWork), key)
+	if onHub != nil {
+		taken[""] = fmt.Sprintf("the ConfigMap %s on the hub is not ours", name)
+	}
+	return taken, err
+}
+
+func (s *store) Hosting(ctx context.Context, binding *workv1alpha2.ResourceBinding) ([]string, error) {
+	if runsSomething(binding) {
+		return nil, nil
+	}
+	workloads, err := hub.ListBindings(ctx, s.client, client.MatchingFields{indexWorkloadsOf: hub.PolicyKey(binding).String()})
+	if len(workloads) == 0 {
+		return nil, err
+	}
+	hosting := []string{}
+	listed := map[string]bool{}
+	for _, workload := range workloads {
+		for _, target := range workload.Spec.Clusters {
+			if !listed[target.Name] {
+				hosting, listed[target.Name] = append(hosting, target.Name), true
+			}
+		}
+	}
+	return hosting, err
+}

@@ -1,0 +1,159 @@
+package estimates
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/deadline"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/observe"
+)
+
+// countMargin is how far past the workload's count an estimator counts, to cover what others have reserved.
+const countMargin = 1000
+
+// Nothing announces that a silent estimator is back, so it is asked again: soon
+// if its cluster has replicas, and otherwise less often, since that is most bindings.
+const (
+	silentHolderRetry = 5 * time.Second
+	silentOtherRetry  = 15 * time.Second
+)
+
+// Hub is what is asked of the control plane about an estimator's answer.
+type Hub interface {
+	// Sends reports whether the hub holds an object and would send it to a cluster.
+	Sends(ctx context.Context, object client.Reference, cluster string, propagateDeps bool) (bool, error)
+}
+
+// Ask puts one question to the ready clusters that have replicas or are admitted, by their index in the fleet. The estimator may be nil.
+func Ask(ctx context.Context, seen *observe.Observation, admitted func(int) bool, estimator client.Estimator, hub Hub) (*Estimates, error) {
+	asked := clustersToAsk(seen, admitted, estimator)
+	if len(asked) == 0 {
+		return &Estimates{}, nil
+	}
+	e := &Estimates{Query: queryOf(seen), Stranded: model.Counts{}}
+	answers := estimator.Estimate(ctx, asked, e.Query)
+	e.Answers = make([]Estimate, 0, len(answers))
+	for _, name := range slices.Sorted(maps.Keys(answers)) {
+		answer := answers[name]
+		estimate := Estimate{Cluster: name, Answer: answer, CountsOwnPods: answer.Source == client.SourceQuorum}
+		var err error
+		if estimate.MissingObject, err = missingObject(ctx, seen, hub, &estimate); err != nil {
+			return nil, err
+		}
+		stranded, nextOverdue := strandedIn(seen, &estimate)
+		if stranded > 0 {
+			e.Stranded[name] = stranded
+		}
+		e.Answers = append(e.Answers, estimate)
+		e.Wake = deadline.Earliest(e.Wake, nextOverdue, retryOf(seen, &estimate))
+	}
+	return e, nil
+}
+
+func clustersToAsk(seen *observe.Observation, admitted func(int) bool, estimator client.Estimator) []*clusterv1alpha1.Cluster {
+	if estimator == nil || !seen.HasReplicas() || seen.Spec.Replicas == 0 {
+		return nil
+	}
+	var asked []*clusterv1alpha1.Cluster
+	for i, c := range seen.Fleet.All() {
+		if c.Ready && estimator.Serves(c.Object) && (seen.Dispatched[c.Name] > 0 || admitted(i)) {
+			asked = append(asked, c.Object)
+		}
+	}
+	return asked
+}
+
+func queryOf(seen *observe.Observation) client.Query {
+	template, resource := seen.Template, seen.Spec.Resource
+	pod := &template.Pod
+	if allowed := seen.Settings.Arch; len(allowed) > 0 {
+		pod = pod.DeepCopy()
+		if pod.Spec.Affinity == nil {
+			pod.Spec.Affinity = &corev1.Affinity{}
+		}
+		pod.Spec.Affinity.NodeAffinity = template.NodeAffinity(allowed, "")
+	}
+	query := client.Query{
+		Namespace: delivery.Namespace(seen.Stored.Workload), Template: pod, ClaimTemplates: template.Claims,
+		Owner: client.Owner{APIVersion: resource.APIVersion, Kind: resource.Kind, Name: resource.Name, Selector: template.Selector},
+	}
+	if seen.Settings.Division == framework.DivideEvenly {
+		query.Limit = seen.Spec.Replicas + countMargin
+	}
+	return query
+}
+
+// missingObject names the first of the objects that a cluster lacks and will not be sent, or returns nil.
+func missingObject(ctx context.Context, seen *observe.Observation, hub Hub, estimate *Estimate) (*model.Cause, error) {
+	for _, object := range estimate.Missing {
+		sent, err := hub.Sends(ctx, object, estimate.Cluster, seen.Spec.PropagateDeps)
+		if err != nil {
+			return nil, err
+		}
+		if !sent {
+			return &model.Cause{
+				Kind: model.CauseMissingObject,
+				Text: fmt.Sprintf("it lacks the %s %s, which the pods name", object.Kind, object.Name),
+				Fix:  "create that object in it, or propagate it there",
+			}, nil
+		}
+	}
+	return nil, nil
+}
+
+func retryOf(seen *observe.Observation, estimate *Estimate) time.Time {
+	switch {
+	case estimate.Answered():
+		return time.Time{}
+	case seen.Dispatched[estimate.Cluster] > 0:
+		return seen.Now.Add(silentHolderRetry)
+	default:
+		return seen.Now.Add(silentOtherRetry)
+	}
+}
+
+// strandedIn counts a cluster's replicas that have been unschedulable for failover-after, and says when the next one will have been.
+func strandedIn(seen *observe.Observation, estimate *Estimate) (stranded int32, nextOverdue time.Time) {
+	var overdue []int32
+	for _, pod := range estimate.Unschedulable {
+		over, end := seen.Clock.Wait(pod.Since, seen.Settings.FailoverAfter)
+		if over {
+			overdue = append(overdue, model.Ordinal(pod.Name))
+		}
+		nextOverdue = deadline.Earliest(nextOverdue, end)
+	}
+	if len(overdue) == 0 {
+		return 0, nextOverdue
+	}
+	if seen.Settings.Mode == v1alpha1.ModeStateless {
+		// A rolling update's extra pod is no replica.
+		return max(0, min(int32(len(overdue)), seen.Dispatched[estimate.Cluster]-estimate.Scheduled)), nextOverdue
+	}
+
+	// Of an ensemble, only a cluster's highest ordinals can be removed.
+	var ordinals []int32
+	for _, member := range seen.Stored.MembersIn(estimate.Cluster) {
+		if member.State != v1alpha1.MemberLeaving {
+			ordinals = append(ordinals, model.Ordinal(member.Name))
+		}
+	}
+	slices.Sort(ordinals)
+	for _, ordinal := range slices.Backward(ordinals) {
+		if !slices.Contains(overdue, ordinal) {
+			break
+		}
+		stranded++
+	}
+	return stranded, nextOverdue
+}

@@ -1,0 +1,66 @@
+package reconciler
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// memory is what the reconciler knows beyond the store. A restart loses it.
+type memory struct {
+	mutex    sync.Mutex
+	bindings map[types.NamespacedName]*remembered
+}
+
+type remembered struct {
+	summary Summary
+	// superseded has the resourceVersions that our last writes replaced.
+	superseded []string
+	// heartbeats is by cluster. firstLook is when this process first read the binding's reports.
+	heartbeats map[string]*heartbeat
+	firstLook  time.Time
+	// retries has the Works that Karmada is asked to try again.
+	retries map[types.NamespacedName]retry
+}
+
+// edit changes what is remembered of a binding, under the lock.
+func (m *memory) edit(key types.NamespacedName, change func(*remembered)) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.bindings[key] == nil {
+		// Until there is a summary, no event may be passed over.
+		m.bindings[key] = &remembered{summary: Summary{Delivering: true}}
+	}
+	change(m.bindings[key])
+}
+
+func (m *memory) setSummary(key types.NamespacedName, summary Summary) {
+	m.edit(key, func(binding *remembered) { binding.summary = summary })
+}
+
+// supersede notes that a write of ours has replaced the version that was read.
+func (m *memory) supersede(read, stored *Binding) {
+	if read.ResourceVersion == stored.ResourceVersion {
+		return
+	}
+	m.edit(keyOf(read), func(binding *remembered) {
+		// A decision makes two writes at most, so the version before this one is the only other that a cache can still have.
+		previous := binding.superseded[max(0, len(binding.superseded)-1):]
+		binding.superseded = append(slices.Clone(previous), read.ResourceVersion)
+	})
+}
+
+func (m *memory) isSuperseded(key types.NamespacedName, resourceVersion string) bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	binding := m.bindings[key]
+	return binding != nil && slices.Contains(binding.superseded, resourceVersion)
+}
+
+func (m *memory) forget(key types.NamespacedName) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	delete(m.bindings, key)
+}

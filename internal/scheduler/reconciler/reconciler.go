@@ -1,0 +1,222 @@
+// Package reconciler takes one binding from what the hub holds to what it should hold: it reads, runs the cycle, writes in a safe
+// order, and says when to look again. The controller and the simulator both run it, each with a store and a clock of its own.
+package reconciler
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/deadline"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+)
+
+const (
+	// conflictRetry is a fallback: the write that won the conflict also wakes the binding.
+	conflictRetry = 250 * time.Millisecond
+	// No watch shows a cluster's nodes and pods, so what the estimators see is asked for again after a while.
+	unsettledRecheck = 10 * time.Second
+	settledRecheck   = 5 * time.Minute
+)
+
+// Options configure a Reconciler. None may be left out.
+type Options struct {
+	// SchedulerName selects the bindings.
+	SchedulerName string
+	Cycle         Cycle
+	Store         Store
+	Listener      Listener
+	Now           func() time.Time
+}
+
+// Reconciler is safe for concurrent use, with one call at a time for each binding.
+type Reconciler struct {
+	options Options
+	memory  memory
+
+	startMutex sync.Mutex
+	started    bool
+}
+
+// New returns a reconciler that knows nothing yet, as after a restart.
+func New(options Options) *Reconciler {
+	return &Reconciler{options: options, memory: memory{bindings: map[types.NamespacedName]*remembered{}}}
+}
+
+// IsOurs reports whether a binding is for this scheduler to place.
+func (r *Reconciler) IsOurs(binding *Binding) bool {
+	return binding.Spec.SchedulerName == r.options.SchedulerName && binding.Spec.Placement != nil
+}
+
+// start rebuilds the reservations from the bindings before the first decision, so that none takes room that is promised.
+func (r *Reconciler) start(ctx context.Context) error {
+	r.startMutex.Lock()
+	defer r.startMutex.Unlock()
+	if r.started {
+		return nil
+	}
+	bindings, err := r.options.Store.Bindings(ctx)
+	if err != nil {
+		return err
+	}
+	for _, binding := range bindings {
+		r.options.Cycle.Recall(binding, r.options.Now())
+	}
+	r.started = true
+	return nil
+}
+
+// Reconcile returns how soon to look at the binding again, or zero for not until something changes.
+// An error is a fault to retry with back-off.
+func (r *Reconciler) Reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
+	wait, err := r.reconcile(ctx, key)
+	switch {
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+		return conflictRetry, nil
+	case err != nil:
+		return 0, err
+	}
+	return wait, nil
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
+	if err := r.start(ctx); err != nil {
+		return 0, err
+	}
+	binding, err := r.options.Store.Binding(ctx, key)
+	switch {
+	case err != nil:
+		return 0, err
+	case binding == nil:
+		r.forget(key)
+		return r.cleanUp(ctx, key)
+	case !r.IsOurs(binding) || !binding.DeletionTimestamp.IsZero():
+		r.forget(key)
+		return 0, nil
+	case r.memory.isSuperseded(key, binding.ResourceVersion):
+		// Our own write has yet to reach the cache, and will wake the binding when it does.
+		return conflictRetry, nil
+	}
+	policy, err := r.options.Store.Policy(ctx, binding)
+	switch {
+	case err != nil:
+		return 0, err
+	case policy == nil:
+		return r.watchOver(ctx, binding, ReasonNoPolicy)
+	case binding.Spec.SchedulingSuspended():
+		return r.watchOver(ctx, binding, ReasonSchedulingSuspended)
+	case !isInStep(binding, policy):
+		return 0, nil
+	}
+	return r.schedule(ctx, binding, policy)
+}
+
+// isInStep reports whether the binding and the policy are of one version. If an
+// edit adds `approval` and moves a cluster, the move must not be seen first.
+func isInStep(binding *Binding, policy *hub.Policy) bool {
+	return policy.Spec.ActivationPreference == policyv1alpha1.LazyActivation ||
+		equality.Semantic.DeepEqual(binding.Spec.Placement, &policy.Spec.Placement)
+}
+
+func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub.Policy) (time.Duration, error) {
+	input, err := r.read(ctx, binding, policy)
+	if err != nil {
+		return 0, err
+	}
+	// A deleted document must not be restored from a cached copy that lacks a step which the members have taken.
+	if binding.Annotations[v1alpha1.AnnotationPlacement] == "" && !isNew(&input) {
+		if current, err := r.options.Store.IsCurrent(ctx, &input.Existing); err != nil || !current {
+			return conflictRetry, err
+		}
+	}
+	if !r.hearReports(&input) {
+		return r.awaitReports(binding), nil
+	}
+	decision, err := r.options.Cycle.Decide(ctx, input)
+	r.options.Listener.Decided(decision, r.options.Now().Sub(input.Now))
+	if err != nil {
+		return 0, r.reportFault(ctx, binding, workv1alpha2.BindingReasonSchedulerError, err)
+	}
+
+	// The binding is written first and is the only truth. All else is derived from it, so a crash here loses nothing.
+	stored, err := r.writeDecision(ctx, binding, decision)
+	if err != nil {
+		decision.Reservation.Rollback()
+		return 0, err
+	}
+	decision.Reservation.Commit()
+	summary := summarize(decision)
+	// A hold that comes before the members are looked at leaves the document's counts as they were.
+	if decision.Held != nil && summary.Mode == v1alpha1.ModeQuorum && summary.Serving {
+		if assessed, _ := scheduler.Assess(input); assessed != nil && decision.Document.Epoch == assessed.Epoch {
+			summary.Tolerance = assessed.Tolerance()
+		}
+	}
+	r.memory.setSummary(keyOf(binding), summary)
+
+	if decision.Document != nil {
+		if err := r.deliver(ctx, delivery.Plan(decision.Document, &input.Existing)); err != nil {
+			return 0, err
+		}
+	}
+	if err := r.writeStatus(ctx, stored, decision); err != nil {
+		return 0, err
+	}
+	nextRetry, err := r.retryWorks(ctx, &input, summary.Mode == v1alpha1.ModeQuorum)
+	return r.nextLook(summary, deadline.Earliest(decision.Wake, nextRetry)), err
+}
+
+func (r *Reconciler) read(ctx context.Context, binding *Binding, policy *hub.Policy) (scheduler.Input, error) {
+	store := r.options.Store
+	input := scheduler.Input{Binding: binding, Annotations: policy.Annotations, Hub: store, Now: r.options.Now()}
+	var err error
+	if input.Fleet, err = store.Fleet(ctx); err != nil {
+		return input, err
+	}
+	if input.Existing, err = store.Existing(ctx, binding, policy); err != nil {
+		return input, err
+	}
+	input.Existing.Gone = input.Fleet.IsGone
+	input.Hosting, err = store.Hosting(ctx, binding)
+	return input, err
+}
+
+// deliver stops at the first failure, since a later write may rely on an earlier one.
+func (r *Reconciler) deliver(ctx context.Context, writes []delivery.Write) error {
+	for _, write := range writes {
+		if err := r.options.Store.Deliver(ctx, write); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reconciler) nextLook(summary Summary, wake time.Time) time.Duration {
+	wait := settledRecheck
+	if !summary.Settled {
+		wait = unsettledRecheck
+	}
+	if wake.IsZero() {
+		return wait
+	}
+	// A wait of zero would mean never.
+	return min(wait, max(time.Millisecond, wake.Sub(r.options.Now())))
+}
+
+func (r *Reconciler) forget(key types.NamespacedName) {
+	r.memory.forget(key)
+	r.options.Cycle.Forget(key.String())
+}
+
+func keyOf(binding *Binding) types.NamespacedName {
+	return types.NamespacedName{Namespace: binding.Namespace, Name: binding.Name}
+}

@@ -1,0 +1,78 @@
+package reconciler
+
+import (
+	"fmt"
+	"testing"
+
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+)
+
+// summary reconciles once, and returns what the gauges then show, such as "Held NoPolicy 1".
+func (s *scene) summary() string {
+	s.mustReconcile("db")
+	summary := s.reconciler.Summary(keyFor("db"))
+	return fmt.Sprint(summary.Phase, " ", summary.Reason, " ", summary.Tolerance)
+}
+
+func deletePolicy(s *scene) { s.workloads["db"].policy = nil }
+
+func TestSummaryStaysTrueWhileNothingIsDecided(t *testing.T) {
+	for reason, c := range map[v1alpha1.Reason]struct {
+		stop            func(*scene)
+		withoutMajority string
+	}{
+		ReasonNoPolicy: {deletePolicy, "Held NoMajority -1"},
+		ReasonSchedulingSuspended: {func(s *scene) {
+			s.edit("db", func(b *Binding) { b.Spec.Suspension = &workv1alpha2.Suspension{Scheduling: new(true)} })
+		}, "Held NoMajority -1"},
+		v1alpha1.ReasonInvalidSetting: {func(s *scene) {
+			s.workloads["db"].policy.Annotations[v1alpha1.SettingSpread] = "Wildest"
+			s.mustReconcile("db")
+		}, "Held InvalidSetting -1"},
+	} {
+		t.Run(string(reason), func(t *testing.T) {
+			s := newScene(t)
+			s.create("db", 3, "a", "b", "c")
+			s.settle()
+			c.stop(s)
+			equal(s, "with every member", s.summary(), "Held "+string(reason)+" 1")
+			s.setCluster("a", metav1.ConditionFalse)
+			equal(s, "without one", s.summary(), "Held "+string(reason)+" 0")
+			s.restart()
+			s.setCluster("b", metav1.ConditionFalse)
+			equal(s, "without two, after a restart", s.summary(), c.withoutMajority)
+			s.wrote("")
+		})
+	}
+}
+
+// Without its annotations, such a policy is not that of an ensemble.
+func TestSummaryOfAnEnsembleWhosePolicyHasTurnedDuplicated(t *testing.T) {
+	s := newScene(t)
+	w := s.create("db", 3, "a", "b", "c")
+	s.settle()
+	w.policy.Spec.Placement.ReplicaScheduling = &policyv1alpha1.ReplicaSchedulingStrategy{
+		ReplicaSchedulingType: policyv1alpha1.ReplicaSchedulingTypeDuplicated,
+	}
+	s.edit("db", func(binding *Binding) { binding.Spec.Placement = &w.policy.Spec.Placement })
+	s.setCluster("a", metav1.ConditionFalse)
+	equal(s, "the summary", s.summary(), "Held InvalidSetting 0")
+}
+
+func TestSummaryWithoutAPolicyFollowsReports(t *testing.T) {
+	s := newReportedScene(t, 0)
+	deletePolicy(s)
+	s.run(1, 0)
+	s.report("a", 0).Reachable = []int32{1, 11}
+	equal(s, "with a member that its peers do not reach", s.summary(), "Held NoPolicy 0")
+	s.run(1, 0)
+	s.report("a", 0).Alarms = []string{v1alpha1.AlarmNoSpace}
+	equal(s, "under an alarm", s.summary(), "Held OutOfSpace 1")
+	s.run(1, 0)
+	s.report("a", 0).ApplicationID, s.report("b", 0).ApplicationID = "one", "two"
+	equal(s, "after a split", s.summary(), "Held SplitEnsemble 1")
+}

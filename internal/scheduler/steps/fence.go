@@ -1,0 +1,88 @@
+package steps
+
+import "time"
+
+// setFence makes a host's status stale until it shows a change made now.
+func (s *situation) setFence(h *host) {
+	fence := Fence{Since: s.timestamp()}
+	if status := s.seen.Cluster(h.name).Status; status != nil {
+		fence.Generation = status.Generation
+	}
+	if h.fence != nil {
+		fence.Generation = max(fence.Generation, h.fence.Generation)
+		// This change may take the last one back before it has arrived, and then no generation would pass the fence.
+		if s.rules.Rolling && s.bootstrapped {
+			h.nudges++
+		}
+	}
+	h.fence = &fence
+}
+
+// liftFences frees the hosts whose status has caught up, and returns when the next fence times out.
+func (s *situation) liftFences() (next time.Time) {
+	for _, h := range s.hosts {
+		cluster := s.seen.Cluster(h.name)
+		// A lower count that Karmada has yet to take up would later delete the pod of the cluster's next member.
+		if h.fence == nil || !s.showsCount(h.name, cluster) || cluster.WorkHasMore {
+			continue
+		}
+		switch generation, deadline := cluster.Status.Generation, h.fence.Since.Add(s.rules.StepTimeout); {
+		case generation == 0 || generation > h.fence.Generation:
+			h.fence = nil
+		case !s.isPast(deadline):
+			next = earliest(next, deadline)
+		// A workload that was re-created in its cluster counts generations from one again, and never passes the fence.
+		// An old status looks the same, but would not follow one more change.
+		case generation < h.fence.Generation && s.rules.Rolling && s.isClosed(h) && !cluster.Suspended:
+			h.fence, h.nudges = &Fence{Since: s.timestamp(), Generation: generation}, h.nudges+1
+			next = earliest(next, h.fence.Since.Add(s.rules.StepTimeout))
+		default:
+			h.fence = nil
+		}
+	}
+	return next
+}
+
+// showsCount reports whether a cluster is ready, and its status has the count that was dispatched.
+func (s *situation) showsCount(name string, cluster Cluster) bool {
+	return cluster.Ready && cluster.Status != nil && cluster.Status.Replicas == s.seen.Dispatched[name]
+}
+
+// freshStatus returns a host's status if it is proven to show the last change, and otherwise nil.
+func (s *situation) freshStatus(h *host) *Status {
+	if cluster := s.seen.Cluster(h.name); h.fence == nil && s.showsCount(h.name, cluster) {
+		return cluster.Status
+	}
+	return nil
+}
+
+// podsLinger reports whether a host that can be reached may still run more pods than it should.
+func (s *situation) podsLinger(h *host) bool {
+	cluster := s.seen.Cluster(h.name)
+	dispatched, listed := s.seen.Dispatched[h.name]
+	switch {
+	case !cluster.Ready || cluster.Suspended:
+		return false
+	case !listed:
+		return cluster.HasWork && !h.started.IsZero()
+	case dispatched > s.podsFor(h):
+		return true
+	default:
+		return h.fence != nil || cluster.Status != nil && cluster.Status.Replicas > dispatched
+	}
+}
+
+// withoutDroppedPods leaves out of each status the pods beyond the count. Under gate Reported the count falls only
+// once the member has left, and on a dead node its pod stays Terminating for ever, which would hold up every later step.
+func withoutDroppedPods(seen Observation) func(string) Cluster {
+	return func(name string) Cluster {
+		cluster, count := seen.Cluster(name), seen.Dispatched[name]
+		if status := cluster.Status; status != nil && status.Replicas > count {
+			kept := *status
+			kept.Replicas, kept.Ready, kept.Updated = count, min(status.Ready, count), min(status.Updated, count)
+			kept.Current = min(status.Current, count)
+			cluster.Status = &kept
+		}
+		return cluster
+	}
+}

@@ -1,0 +1,141 @@
+package steps
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+)
+
+// Report is a MembershipReport of this ensemble.
+type Report struct {
+	Cluster                     string
+	Epoch                       int64
+	ApplicationID               string
+	Voters, Learners, Reachable []int32
+	QuorumRead, CannotHandOver  bool
+	Refusal                     string
+	// Members is empty if the reporter does not tell of each one.
+	Members          []v1alpha1.MemberStatus
+	Alarms, Warnings []string
+	// Written is the heartbeat on the reporter's clock, which only the times in Members can be compared with.
+	Written time.Time
+	// Heartbeat is on the scheduler's clock. It is zero for a report of unknown age.
+	Heartbeat time.Time
+}
+
+func (r *Report) lists(id int32) bool {
+	return slices.Contains(r.Voters, id) || slices.Contains(r.Learners, id)
+}
+
+// listed is the voters and the learners, in order.
+func (r *Report) listed() []int32 {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Voters, r.Learners))))
+}
+
+func (r *Report) votesAndAnswers(id int32) bool {
+	return slices.Contains(r.Voters, id) && slices.Contains(r.Reachable, id)
+}
+
+// about returns nil if the report does not tell of the member.
+func (r *Report) about(id int32) *v1alpha1.MemberStatus {
+	if i := slices.IndexFunc(r.Members, func(m v1alpha1.MemberStatus) bool { return m.ID == id }); i >= 0 {
+		return &r.Members[i]
+	}
+	return nil
+}
+
+// answering lists the voters that can be reached.
+func (r *Report) answering() []int32 {
+	return slices.DeleteFunc(slices.Clone(r.Voters), func(id int32) bool { return !slices.Contains(r.Reachable, id) })
+}
+
+func (r *Report) links() model.Links {
+	links := make(model.Links, len(r.Members))
+	for _, member := range r.Members {
+		links[member.ID] = member.Reaches
+	}
+	return links
+}
+
+// isFresh is false of any report from a cluster that cannot be reached, which keeps its last one for ever.
+func (s *situation) isFresh(report *Report) bool {
+	return s.seen.Cluster(report.Cluster).Ready && !s.isPast(report.Heartbeat.Add(v1alpha1.ReportLifetime))
+}
+
+func (r *Report) isNewerThan(other *Report) bool {
+	return other == nil || r.Epoch > other.Epoch || r.Epoch == other.Epoch && r.Heartbeat.After(other.Heartbeat)
+}
+
+// reading is what the reports come to.
+type reading struct {
+	// report is the newest fresh one from a quorum read, or nil.
+	report *Report
+	// split is set when two reports speak of different ensembles, and then none is believed.
+	split *framework.Refusal
+	// expires is when the first of the fresh reports stops being so.
+	expires time.Time
+}
+
+func (s *situation) readReports() reading {
+	var read reading
+	var identified *Report
+	for i := range s.seen.Reports {
+		report := &s.seen.Reports[i]
+		if !s.isFresh(report) {
+			continue
+		}
+		read.expires = earliest(read.expires, report.Heartbeat.Add(v1alpha1.ReportLifetime))
+		// Founders that were replaced may have met just before. They do not bootstrap their successors.
+		if !s.bootstrapped && len(s.members) > 0 && report.Epoch < s.members[0].Since {
+			continue
+		}
+		if report.ApplicationID != "" {
+			if identified != nil && identified.ApplicationID != report.ApplicationID {
+				return reading{split: refuseSplit(identified, report), expires: read.expires}
+			}
+			identified = report
+		}
+		if report.QuorumRead && report.Epoch <= s.epoch && report.isNewerThan(read.report) {
+			read.report = report
+		}
+	}
+	return read
+}
+
+// nextReportDue is when the heartbeat after that of s.report is overdue. With every member up, the clusters may be taking turns.
+// One whose pods are ready may then just be waiting for its turn, and would have written at once had the majority gone.
+func (s *situation) nextReportDue() time.Time {
+	due := s.report.Heartbeat.Add(v1alpha1.ReportInterval)
+	for i := range s.seen.Reports {
+		report := &s.seen.Reports[i]
+		if report.QuorumRead && len(report.answering()) == len(s.members) && s.health.ofHost(report.Cluster).readyPods > 0 {
+			due = latest(due, report.Heartbeat.Add(v1alpha1.ReportLifetime-v1alpha1.ReportInterval))
+		}
+	}
+	return due
+}
+
+func refuseSplit(a, b *Report) *framework.Refusal {
+	return refuse(v1alpha1.ReasonSplitEnsemble, fmt.Sprintf(
+		"the ensemble has split: cluster %s reports the application id %s and cluster %s reports %s; "+
+			"stop the members of the one that you do not want", a.Cluster, a.ApplicationID, b.Cluster, b.ApplicationID))
+}
+
+// lastRefusal is the end of a message that quotes the application, or "". A hung reporter's last words give way to a live one's.
+func (s *situation) lastRefusal() string {
+	var quoted *Report
+	for i := range s.seen.Reports {
+		report := &s.seen.Reports[i]
+		if report.Refusal != "" && s.seen.Cluster(report.Cluster).Ready && (quoted == nil || !s.isFresh(quoted) && s.isFresh(report)) {
+			quoted = report
+		}
+	}
+	if quoted == nil {
+		return ""
+	}
+	return fmt.Sprintf("; the application says %q", quoted.Refusal)
+}

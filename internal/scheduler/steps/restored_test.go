@@ -1,0 +1,238 @@
+package steps_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
+)
+
+const realMembers = "1=zk-0.a 2=zk-1.a 11=zk-10.b 12=zk-11.b 31=zk-30.d"
+
+// restored has a hub whose backup was taken before a scale from three to five, and a move from c to d.
+func restored(t *testing.T) *rig {
+	three := counts{"a": 1, "b": 1, "c": 1}
+	r := detailed(t, three)
+	backup, dispatch := r.State, maps.Clone(r.Dispatch)
+	r.aim(counts{"a": 2, "b": 2, "d": 1})
+	r.run()
+	r.expectMembers(realMembers)
+	r.State, r.Dispatch = backup, dispatch
+	r.aim(three)
+	r.reports = slices.DeleteFunc(r.reports, func(report steps.Report) bool { return report.Cluster == "d" })
+	r.clusters["d"].HasWork = false
+	return r
+}
+
+func TestARestoredHubChangesNothingUntilItTakesTheMembersBack(t *testing.T) {
+	for _, suspended := range []bool{false, true} {
+		r := restored(t)
+		for _, s := range r.clusters {
+			s.Suspended = suspended
+		}
+		r.aim(counts{"a": 1, "b": 1, "e": 1})
+		r.decide()
+		r.decide()
+		r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonHubBehind, "zk-30 in d awaits approval")
+		r.expectMembers(firstFounders)
+		r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
+
+		r.aim(counts{"a": 2, "b": 2, "d": 1})
+		r.approved = r.Awaiting
+		r.decide()
+		r.expectMembers(realMembers)
+		if r.State.Epoch <= r.reports[0].Epoch {
+			t.Errorf("the epoch is %d, and the members have seen %d", r.State.Epoch, r.reports[0].Epoch)
+		}
+		// Cluster d's pod runs, so d is never listed at zero.
+		r.decide()
+		if got := r.Dispatch; got["a"] != 2 || got["b"] != 2 || got["d"] != 1 {
+			t.Errorf("spec.clusters is %v", got)
+		}
+		for _, s := range r.clusters {
+			s.Suspended = false
+		}
+		r.expectSteps("")
+		r.expect(v1alpha1.PhaseStable, "")
+		r.expectDispatch(counts{"a": 2, "b": 2, "d": 1})
+		r.aim(counts{"a": 1, "b": 1, "d": 1})
+		r.expectSteps("-a -b")
+	}
+}
+
+// The suspension must not be lifted on counts of zero.
+func TestAHubRestoredToAPauseTakesTheCountsOfMembersThatRun(t *testing.T) {
+	three := counts{"a": 1, "b": 1, "c": 1}
+	r := detailed(t, three)
+	r.aim(counts{})
+	r.run()
+	backup, dispatch := r.State, maps.Clone(r.Dispatch)
+	r.aim(three)
+	r.run()
+	r.State, r.Dispatch = backup, dispatch
+	for _, s := range r.clusters {
+		s.Suspended = true
+	}
+	r.decide()
+	r.expectDispatch(three)
+	for _, s := range r.clusters {
+		s.Suspended = false
+	}
+	r.run()
+	if fence := r.State.Host("a").Fence; fence != nil {
+		t.Errorf("cluster a has yet to pass generation %d", fence.Generation)
+	}
+}
+
+func TestARestoredHubKeepsOffTheNameOfAJoinerThatItHasLost(t *testing.T) {
+	r := detailed(t, counts{"a": 1})
+	backup, dispatch := r.State, maps.Clone(r.Dispatch)
+	r.clusters["b"].failing[0] = true
+	r.aim(counts{"a": 1, "b": 1})
+	r.expectSteps("+b")
+	r.State, r.Dispatch = backup, dispatch
+	r.aim(counts{"a": 1})
+	r.decide()
+	r.approved = r.Awaiting
+	r.decide()
+	r.aim(counts{"a": 1, "c": 1})
+	r.run()
+	r.expectMembers("1=zk-0.a 21=zk-20.c")
+}
+
+func TestARestoredHubDoesNotWaitForACountThatAClusterAlreadyHas(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 1, "c": 1})
+	backup, dispatch := r.State, maps.Clone(r.Dispatch)
+	r.aim(counts{"a": 1, "b": 1, "c": 1})
+	r.run()
+	a := r.clusters["a"]
+	r.State, r.Dispatch, a.Suspended, a.lagging = backup, dispatch, true, true
+	r.decide()
+	r.approved = r.Awaiting
+	r.decide()
+	r.run()
+	a.Suspended = false
+	r.run()
+	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
+	a.lagging = false
+	r.run()
+	if fence := r.State.Host("a").Fence; fence != nil {
+		t.Errorf("cluster a has yet to pass generation %d", fence.Generation)
+	}
+}
+
+func TestAHubRestoredToBeforeABadTemplateLetsItsCorrectionThrough(t *testing.T) {
+	r := detailed(t, counts{"a": 1})
+	backup := r.State
+	r.template, r.broken = 2, 2
+	r.expectSteps("^a")
+	r.State, r.clusters["a"].Suspended = backup, true
+	r.decide()
+	r.template, r.clusters["a"].Suspended = 3, false
+	r.expectSteps("^a")
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+func TestMembersAreTakenBackOnlyFromASoundReport(t *testing.T) {
+	for name, spoil := range map[string]func(*steps.Report){
+		"without a quorum":      func(r *steps.Report) { r.QuorumRead = false },
+		"of an old agent":       func(r *steps.Report) { r.Members = nil },
+		"with another's pod":    func(r *steps.Report) { r.Members[0].Name = "other-0" },
+		"with one pod twice":    func(r *steps.Report) { r.Members[1].Name = "zk-0" },
+		"with two blocks":       func(r *steps.Report) { r.Members[1].Name = "zk-50" },
+		"with a bad address":    func(r *steps.Report) { r.Members[0].Address = "a b" },
+		"with a bad cluster":    func(r *steps.Report) { r.Members[0].Cluster = "" },
+		"with an id of nothing": func(r *steps.Report) { r.Voters = []int32{0} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := restored(t)
+			for i := range r.reports {
+				spoil(&r.reports[i])
+			}
+			r.decide()
+			r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonHubBehind, "cannot be taken back yet")
+			if r.Awaiting != "" {
+				t.Error("it asks for an approval")
+			}
+		})
+	}
+}
+
+func TestOneClustersWrongEpochHoldsNothing(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.reports[0].Epoch, r.reports[0].QuorumRead = 99, false
+	r.decide()
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+func TestAReportOfALaterEpochEndsNoStep(t *testing.T) {
+	r := detailed(t, counts{"a": 1})
+	r.clusters["a"].lagging = true
+	r.aim(counts{"a": 2})
+	r.expectSteps("+a")
+	r.clusters["a"].lagging = false
+	r.apply()
+	for i := range r.reports {
+		r.reports[i].Epoch++
+	}
+	r.decide()
+	if len(r.State.Underway) != 1 {
+		t.Errorf("the steps under way are %v", r.State.Underway)
+	}
+}
+
+func TestARestoredHubClosesAClusterInAnotherWayThanTheLostOneDid(t *testing.T) {
+	r := running(t, v1alpha1.GateReported, counts{"a": 1, "b": 1, "c": 1})
+	r.template = 2
+	r.apply()
+	r.decide()
+	backup := r.State
+	r.apply()
+	r.decide()
+	lost := r.State.Host("a").Nudges
+	r.State, r.clusters["a"].Suspended = backup, true
+	r.decide()
+	if host := r.State.Host("a"); !host.Updating.IsZero() || host.Nudges <= lost {
+		t.Errorf("the host is %+v, and the lost hub closed it with %d nudges", host, lost)
+	}
+}
+
+// The last order of the lost hub is carried out after the report that the members were taken from.
+func TestMembersThatChangeAsTheyAreTakenBackAreTakenBackAgain(t *testing.T) {
+	r := restored(t)
+	r.aim(counts{"a": 2, "b": 2, "d": 1})
+	for _, s := range r.clusters {
+		s.Suspended = true
+	}
+	r.decide()
+	r.approved = r.Awaiting
+	r.decide()
+	r.expectMembers(realMembers)
+
+	for i := range r.reports {
+		r.reports[i].Epoch, r.reports[i].Voters = r.State.Epoch, []int32{1, 2, 11, 12}
+	}
+	r.decide()
+	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonHubBehind, "other members than those that were taken back")
+	r.approved = r.Awaiting
+	r.decide()
+	r.expectMembers("1=zk-0.a 2=zk-1.a 11=zk-10.b 12=zk-11.b")
+}
+
+// A member whose volume is lost is out of the member list for a while.
+func TestMembersMayDifferOnceTheSuspensionIsLifted(t *testing.T) {
+	r := restored(t)
+	r.aim(counts{"a": 2, "b": 2, "d": 1})
+	r.decide()
+	r.approved = r.Awaiting
+	r.decide()
+	r.run()
+	for i := range r.reports {
+		r.reports[i].Voters = []int32{1, 2, 11, 12}
+	}
+	if r.decide(); r.Reason == v1alpha1.ReasonHubBehind {
+		t.Error(r.Message)
+	}
+}

@@ -1,0 +1,244 @@
+package steps
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+)
+
+// rollOut lets a changed pod template reach one cluster at a time.
+func (p *planner) rollOut() {
+	if !p.rules.Rolling {
+		p.dropUpdates()
+		return
+	}
+	busy := false
+	for _, h := range p.hosts {
+		if h.update != nil {
+			p.settleUpdate(h)
+			busy = true
+		}
+	}
+	for _, h := range p.outdated() {
+		if p.health.hasMajority() {
+			p.trial, p.trialReplicas = max(p.trial, p.freshStatus(h).TemplateGeneration), new(p.rules.Replicas)
+		}
+		repairs, cure := p.awaitCure(h)
+		if p.findings.note(cure) {
+			p.open(h, disruption{cures: true}, repairs)
+			continue
+		}
+		if !busy && p.findings.note(p.awaitTurnOfUpdate()) && p.findings.note(p.awaitOneTemplate()) && p.mayBegin() {
+			p.open(h, p.restart(h), 0)
+		}
+		busy = true
+	}
+}
+
+func (p *planner) settleUpdate(h *host) {
+	if over := p.settle(h.update); !over {
+		p.findings.warn(p.warnOfNoSpare())
+	} else if len(p.outdated()) > 0 {
+		p.findings.note(waitForLastChange(h.name))
+	}
+}
+
+// open begins a host's update, if that is admitted and approved.
+func (p *planner) open(h *host, cost disruption, repairs int32) {
+	if p.seen.Conflict != nil || !p.findings.note(p.admit(cost)) {
+		return
+	}
+	if p.rules.Approval == v1alpha1.ApprovalStep {
+		details := fmt.Sprint(p.sequence, h.name, p.freshStatus(h).TemplateGeneration)
+		if !p.findings.note(p.awaitApproval("the update of cluster "+h.name, details)) {
+			return
+		}
+	}
+	p.beginUpdate(h, repairs)
+	p.findings.note(h.update.waiting(&p.situation))
+	p.findings.warn(p.warnOfNoSpare())
+}
+
+func (s *situation) warnOfNoSpare() string {
+	if all := s.health.voters.Count; (model.Voters{Count: all, Ready: all}).Spare(s.rules.MinAvailable) > 0 {
+		return ""
+	}
+	return "there is no spare member, so each restart for the new template leaves fewer ready than the application needs"
+}
+
+// dropUpdates is for a workload whose template no partition holds back.
+func (s *situation) dropUpdates() {
+	for _, h := range s.hosts {
+		h.update, h.interrupted = nil, time.Time{}
+	}
+	s.reassess()
+}
+
+// forgetInterruptions forgets an unfinished update once every pod of its host is ready.
+func (s *situation) forgetInterruptions() {
+	for _, h := range s.hosts {
+		if status := s.freshStatus(h); status != nil && s.podsAreReady(h, status) {
+			h.interrupted = time.Time{}
+		}
+	}
+}
+
+// followTrial keeps a waiting template from passing for a new one after an edit of the count, which raises the generation too.
+func (s *situation) followTrial() {
+	mayWait := func(h *host) bool {
+		status := s.freshStatus(h)
+		return status == nil || !s.isUpdated(h, status)
+	}
+	switch {
+	case s.trialReplicas == nil:
+	case !s.paused && !slices.ContainsFunc(s.hosts, mayWait):
+		s.trialReplicas = nil
+	case *s.trialReplicas != s.rules.Replicas:
+		s.trial, s.trialReplicas = s.trial+1, new(s.rules.Replicas)
+	}
+}
+
+// outdated returns the hosts that can be reached and are closed on an old template, in start-order.
+func (s *situation) outdated() []*host {
+	if !s.rules.Rolling || s.paused {
+		return nil
+	}
+	var hosts []*host
+	for _, h := range s.hosts {
+		// A surplus pod is no member, may never be ready, and would be the first to restart.
+		if _, staying := s.countIn(h.name); !s.isClosed(h) || staying == 0 || h.surplus > 0 || s.seen.Cluster(h.name).Suspended {
+			continue
+		}
+		if !h.interrupted.IsZero() && s.isGivenUp(h) {
+			continue
+		}
+		if status := s.freshStatus(h); status != nil && !s.isUpdated(h, status) && !h.onlyLacksPods(status) {
+			hosts = append(hosts, h)
+		}
+	}
+	slices.SortStableFunc(hosts, func(a, b *host) int { return s.startRank(a.name) - s.startRank(b.name) })
+	return hosts
+}
+
+// noteUniform remembers the hosts whose pods all have one revision. While a host stays closed, new pods get that one too.
+func (s *situation) noteUniform() {
+	for _, h := range s.hosts {
+		switch status := s.freshStatus(h); {
+		case !s.rules.Rolling || !s.isClosed(h):
+			h.uniform = 0
+		case status != nil && status.Healthy && status.Replicas > 0 && min(status.Updated, status.Current) >= status.Replicas:
+			h.uniform = status.TemplateGeneration
+		// The hub may have been restored to before an update, whose stuck pod would then pass for a deleted one.
+		case s.seen.Cluster(h.name).Suspended:
+			h.uniform = 0
+		}
+	}
+}
+
+// onlyLacksPods tells a deleted pod from an old one. Kubernetes counts a terminating pod as neither updated nor current,
+// whereas after a new template the host's pods are all current, and none is updated.
+func (h *host) onlyLacksPods(status *Status) bool {
+	// A template that arrived just before the host was first closed can leave as many pods of each revision. They become ready.
+	mayBeMixed := status.TemplateGeneration != h.uniform && status.Ready >= status.Replicas
+	return h.uniform != 0 && status.Updated == status.Current && !mayBeMixed
+}
+
+// awaitCure answers done for an outdated host that gets the template out of turn, because the pods that the template
+// would replace are not ready and it may be their cure. repairs is how many of them that is known of.
+func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
+	status, members, notNow := s.freshStatus(h), s.membersIn(h.name), answer{result: wait}
+	highestAnswers, othersDue := s.health.of(members[len(members)-1].ID).answers, s.disruptionsDue()
+	switch {
+	case s.podsAreReady(h, status):
+		return 0, notNow
+	// The pods may have come back since their status, and would then stop together with another member.
+	case !othersDue.IsZero() && !s.isPast(othersDue):
+		return 0, answer{result: wait, until: othersDue}
+	// The last template stuck on the highest pod, which is also the first to get this one.
+	case !h.interrupted.IsZero() && status.Updated == 0 && !highestAnswers:
+		return 1, answer{}
+	// This template was waiting before the majority was lost, so it is not the user's remedy for the loss.
+	// If it is bad and reaches every cluster, the ensemble stays down after the outage.
+	case !s.health.hasMajority() && status.TemplateGeneration <= s.trial:
+		return 0, notNow
+	case s.health.hasMajority() && s.awaitSuspects(h).result != done:
+		return 0, notNow
+	case status.Ready == 0 && s.health.ofHost(h.name).ready == 0:
+		return 0, answer{}
+	case status.Ready == 0 || status.Ready > status.Updated:
+		return 0, notNow
+	}
+	// Either no old pod is ready, or an updated one is not, and then Kubernetes replaces none. That one may only be slow.
+	if deadline := cmp.Or(h.interrupted, h.started).Add(s.rules.StepTimeout); !s.isPast(deadline) {
+		return 0, answer{result: wait, until: deadline}
+	}
+	return status.Replicas, answer{}
+}
+
+// disruptionsDue is when the steps that may stop a ready voter of a serving ensemble will have outlasted step-timeout, or zero.
+func (s *situation) disruptionsDue() (due time.Time) {
+	for _, h := range s.hosts {
+		if h.update != nil && s.health.hasMajority() && s.health.ofHost(h.name).ready > 0 {
+			due = latest(due, h.update.since.Add(s.rules.StepTimeout))
+		}
+	}
+	for _, step := range s.underway {
+		if l, is := step.(*leave); is && s.report != nil && s.report.votesAndAnswers(l.member) {
+			due = latest(due, l.since.Add(s.rules.StepTimeout))
+		}
+	}
+	return due
+}
+
+// awaitSuspects waits while a member of another host has the new template and is not ready, perhaps because of it.
+func (s *situation) awaitSuspects(except *host) answer {
+	for _, h := range s.hosts {
+		_, staying := s.countIn(h.name)
+		if status := s.freshStatus(h); h != except && status != nil && status.Updated > 0 && status.Ready < min(status.Replicas, staying) {
+			return waitFor(v1alpha1.ReasonWaitingForPods,
+				"the new template goes no further while a member in cluster "+h.name+" has it and is not ready")
+		}
+	}
+	return answer{}
+}
+
+// awaitTurnOfUpdate waits for the gap between two membership steps, and until every cluster is seen to be closed.
+func (s *situation) awaitTurnOfUpdate() answer {
+	if len(s.underway) > 0 || s.epoch != s.storedEpoch {
+		return answer{result: wait}
+	}
+	for _, h := range s.hosts {
+		cluster := s.seen.Cluster(h.name)
+		if cluster.Ready && !cluster.Suspended && s.isClosed(h) && (!cluster.Delivered || s.freshStatus(h) == nil) {
+			return waitForLastChange(h.name)
+		}
+	}
+	return answer{}
+}
+
+// awaitOneTemplate waits until the status of every host that can be reached speaks of the same template.
+// Until then, a host that comes first in start-order may not look outdated yet.
+func (s *situation) awaitOneTemplate() answer {
+	var newest int64
+	for _, h := range s.hosts {
+		if status := s.freshStatus(h); status != nil {
+			newest = max(newest, status.TemplateGeneration)
+		}
+	}
+	for _, h := range s.hosts {
+		status := s.freshStatus(h)
+		if status == nil || !s.isClosed(h) || s.seen.Cluster(h.name).Suspended {
+			continue
+		}
+		// The generation can advance beside counts that are still old. Only the health gives that away.
+		oldCounts := !status.Healthy && status.Updated >= status.Replicas && status.Ready >= status.Replicas
+		if status.TemplateGeneration < newest || oldCounts {
+			return waitFor(v1alpha1.ReasonWaitingForPods, "waiting for cluster "+h.name+" to show the new template")
+		}
+	}
+	return answer{}
+}

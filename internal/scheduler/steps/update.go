@@ -1,0 +1,163 @@
+package steps
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+)
+
+// update keeps one host open to a new pod template, while Kubernetes replaces its pods from the highest
+// ordinal down. It aborts, and closes the host, once the ensemble cannot afford another restart.
+type update struct {
+	host  *host
+	since time.Time
+	// repairs counts the pods that may be replaced though no member is spare, since they are not ready.
+	repairs int32
+}
+
+// restart is the disruption of opening a host in its turn.
+func (s *situation) restart(h *host) disruption {
+	return disruption{
+		stopsReadyVoter: true,
+		members:         s.membersIn(h.name),
+		// When min-available is all the members, none is ever spare, and no template could arrive.
+		needsNoSpare: s.allReady(),
+		objection:    s.awaitSuspects(h),
+		shortage: func(left, _ int32) string {
+			return fmt.Sprintf("the new template waits for more members to be ready: a restart in cluster %s would leave %d of %d; "+
+				"if a pod is stuck on an earlier template, delete it", h.name, left, s.health.voters.Count)
+		},
+	}
+}
+
+func (s *situation) beginUpdate(h *host, repairs int32) {
+	s.sequence++
+	h.update, h.uniform = &update{host: h, since: s.timestamp(), repairs: repairs}, 0
+	s.setFence(h)
+}
+
+// subject is the highest member that a report misses. Without one, it is the last that the new template has reached,
+// or else the first that it will.
+func (u *update) subject(s *situation) *v1alpha1.Member {
+	members, updated := s.membersIn(u.host.name), 1
+	for _, member := range slices.Backward(members) {
+		if s.report != nil && !s.health.of(member.ID).answers {
+			return member
+		}
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	if status := s.seen.Cluster(u.host.name).Status; status != nil {
+		updated = max(updated, int(status.Updated))
+	}
+	return members[max(0, len(members)-updated)]
+}
+
+func (u *update) describe(*situation) v1alpha1.Step {
+	return v1alpha1.Step{Action: v1alpha1.ActionUpdate, Cluster: u.host.name}
+}
+
+func (*update) observe(*situation) {}
+
+func (u *update) check(s *situation) answer {
+	status := u.status(s)
+	_, staying := s.countIn(u.host.name)
+	switch {
+	// Karmada calls a StatefulSet unhealthy for as long as any pod is old.
+	case status != nil && s.isUpdated(u.host, status) && s.podsAreReady(u.host, status) && (status.Healthy || s.podsKeptOld(u.host) > 0) &&
+		s.health.ofHost(u.host.name).ready >= staying:
+		return answer{}
+	case u.endangers(s, status) || !s.seen.Cluster(u.host.name).Ready || staying == 0:
+		return answer{result: abort}
+	// A lost member's pod may never be ready, and stays until steps are taken that wait for this one.
+	case u.host.surplus > 0:
+		return answer{result: abort}
+	case s.isGivenUp(u.host) && s.isPast(u.since.Add(s.rules.StepTimeout)):
+		return answer{result: abort}
+	}
+	return u.waiting(s)
+}
+
+// isGivenUp is true of a host that can be emptied, and is to be. If its nodes die in mid-update, no member there
+// counts as lost and the update never ends. A drain is then the only way out, so it must not wait for that update.
+func (s *situation) isGivenUp(h *host) bool {
+	return s.rules.Gate == v1alpha1.GateReported && s.goal != nil && s.goal.Counts[h.name] == 0 && s.health.hasMajority()
+}
+
+// status returns the host's status if it can be believed. A host whose partition never arrived is not changed by being
+// opened, and so never passes its fence. It looked outdated at the fence, so it cannot look done too early.
+func (u *update) status(s *situation) *Status {
+	h, cluster := u.host, s.seen.Cluster(u.host.name)
+	if h.fence != nil && s.showsCount(h.name, cluster) && cluster.Status.Generation == h.fence.Generation {
+		return cluster.Status
+	}
+	return s.freshStatus(h)
+}
+
+// endangers asks again whether a restart is affordable, since members may have failed. Those that the
+// update has reached count as ready: Kubernetes restarts the next one only when they are.
+func (u *update) endangers(s *situation, status *Status) bool {
+	_, staying := s.countIn(u.host.name)
+	readyHere := s.health.ofHost(u.host.name).ready
+	repairing := u.repairs > 0 && (status == nil || status.Updated < u.repairs)
+	between := model.Voters{Count: s.health.voters.Count, Ready: s.health.voters.Ready - readyHere + staying - u.missingBelow(s)}
+	next := disruption{
+		stopsReadyVoter: !repairing && readyHere > 0, members: s.membersIn(u.host.name), needsNoSpare: between.Ready >= between.Count,
+	}
+	// While one of the host's members restarts, its links say nothing.
+	linksDown := readyHere >= staying && s.awaitLinks(next).result != done
+	return !s.affords(between, next) || linksDown || s.hasAlarm(v1alpha1.AlarmCorrupt)
+}
+
+// missingBelow counts the voters that a report misses below the next pod to restart. Kubernetes does not wait for those.
+func (u *update) missingBelow(s *situation) (missing int32) {
+	status := s.seen.Cluster(u.host.name).Status
+	if s.report == nil || status == nil {
+		return 0
+	}
+	for _, member := range s.stayingIn(u.host.name) {
+		if u.host.position(member) < status.Replicas-status.Updated-1 && !s.health.of(member.ID).answers {
+			missing++
+		}
+	}
+	return missing
+}
+
+func (u *update) waiting(s *situation) answer {
+	message := "waiting for the pods in cluster " + u.host.name + " to be ready on the new template"
+	status, stuck := s.seen.Cluster(u.host.name).Status, u.subject(s)
+	if status != nil && !s.podsAreReady(u.host, status) && stuck != nil && !s.health.of(stuck.ID).answers {
+		message += fmt.Sprintf("; if pod %s stays unready, correct the template and then delete that pod", stuck.Name)
+		if s.rules.Gate == v1alpha1.GateReported {
+			message += ", or take the cluster out of the policy if its nodes are dead"
+		}
+	}
+	return s.timed(u.since, waitFor(v1alpha1.ReasonWaitingForPods, message))
+}
+
+func (u *update) end(s *situation, how result) {
+	u.host.update = nil
+	if how == abort {
+		u.host.interrupted = s.timestamp()
+	}
+	// The opening may never have arrived. Closed in the same way as before, the host would then never pass its fence.
+	u.host.nudges++
+	// So too if the hub has been restored to before it closed the host.
+	if s.seen.Cluster(u.host.name).Suspended {
+		u.host.nudges += lostNudges
+	}
+	s.setFence(u.host)
+}
+
+// isUpdated reports whether every pod that an update must reach has the new template.
+func (s *situation) isUpdated(h *host, status *Status) bool {
+	// After a rollback the pods from a vacant one down count as updated too, and would pass for the one that is stuck.
+	if !h.interrupted.IsZero() && len(s.vacancies(h)) > 0 && !s.podsAreReady(h, status) {
+		return status.Updated >= status.Replicas
+	}
+	return status.Updated >= status.Replicas-s.podsKeptOld(h)
+}

@@ -1,0 +1,188 @@
+package ensemble_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
+)
+
+const failoverAfter = 25 * time.Second
+
+// TestMemberFaults strikes where a member's health and its cluster's differ.
+func TestMemberFaults(t *testing.T) {
+	s := &story{harness: newHarness(t, ensemble.Etcd, fourRegions())}
+	var err error
+	s.scheduler, err = s.Fleet.StartScheduler(t.Context(), "quorum-scheduler")
+	must.Succeed(t, err)
+	s.Runner.HoldPods(func(string) bool { return true })
+	must.Succeed(t, s.Deploy(t.Context(), map[string]string{v1alpha1.SettingFailoverAfter: failoverAfter.String()}))
+	s.writer = s.Write(t.Context(), s.Placement)
+	t.Cleanup(s.writer.Stop)
+
+	s.event(t, "founders meet unseen, and the count is edited", s.foundUnseen)
+	s.event(t, "the hub is restored from before a scale", s.restoreHub)
+	s.event(t, "a sidecar freezes behind an API server that has long been down", s.freezeBehindDeadAPI)
+	s.event(t, "a deleted pod stays down, below another member", s.deleteLowerPod)
+	s.event(t, "nodes die under a live API server", s.killNodes)
+	s.event(t, "a cluster is drained as its nodes die", s.drainDeadNodes)
+}
+
+// keepsMembers fails if the document's members change while it watches.
+func (s *story) keepsMembers(t *testing.T, watch time.Duration) {
+	t.Helper()
+	for end := time.Now().Add(watch); time.Now().Before(end); time.Sleep(200 * time.Millisecond) {
+		placement, err := s.Placement(t.Context())
+		must.Succeed(t, err)
+		if !slices.Equal(placement.Members, s.placement.Members) {
+			t.Fatalf("the members were %+v, and are %+v: %s", s.placement.Members, placement.Members, placement.Message)
+		}
+	}
+}
+
+func (s *story) clusterWith(t *testing.T, members int) []v1alpha1.Member {
+	t.Helper()
+	for _, cluster := range s.placement.Clusters {
+		if found := s.placement.MembersIn(cluster.Name); len(found) == members {
+			return found
+		}
+	}
+	t.Fatalf("no cluster has %d of the members %+v", members, s.placement.Members)
+	return nil
+}
+
+func (s *story) binding(ctx context.Context) (*workv1alpha2.ResourceBinding, error) {
+	binding := &workv1alpha2.ResourceBinding{}
+	return binding, s.Fleet.Hub.Client.Get(ctx, s.Binding(), binding)
+}
+
+// foundUnseen freezes Karmada, so that every cluster stays Ready on a status from before its pods started.
+func (s *story) foundUnseen(t *testing.T) {
+	s.awaitPlacement(t, "every founder's pod to show, not ready", func(placement *v1alpha1.Placement) bool {
+		binding, err := s.binding(t.Context())
+		shown := 0
+		for _, item := range binding.Status.AggregatedStatus {
+			if count := binding.Spec.AssignedReplicasForCluster(item.ClusterName); count > 0 && item.Status != nil &&
+				strings.Contains(string(item.Status.Raw), fmt.Sprintf(`"replicas":%d`, count)) {
+				shown++
+			}
+		}
+		return err == nil && shown > 0 && shown == len(placement.Clusters)
+	})
+	founders, karmada := s.placement.Members, s.Fleet.Hub.Component("karmada-controller-manager")
+	must.Succeed(t, karmada.Signal(syscall.SIGSTOP))
+	s.Runner.HoldPods(nil)
+	s.awaitWrites(t)
+
+	// The test stands in for Karmada's detector, which is frozen with the rest.
+	must.Succeed(t, s.Scale(t.Context(), 3))
+	binding, err := s.binding(t.Context())
+	must.Succeed(t, err)
+	must.Succeed(t, s.Fleet.Hub.Client.Patch(t.Context(), binding, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":3}}`))))
+	// With its patience gone, the scheduler has only the want of a proof to keep it from new founders.
+	must.Succeed(t, s.Set(t.Context(), v1alpha1.SettingStepTimeout, "10s"))
+	s.awaitPlacement(t, "the order to stop", func(p *v1alpha1.Placement) bool { return strings.Contains(p.Message, "are being stopped") })
+	s.keepsMembers(t, v1alpha1.ReportLifetime+v1alpha1.ReportInterval)
+	must.Succeed(t, s.Set(t.Context(), v1alpha1.SettingStepTimeout, "10m"))
+
+	must.Succeed(t, karmada.Signal(syscall.SIGCONT))
+	s.settle(t, "1/1/1")
+	for _, member := range s.placement.Members {
+		if !slices.Contains(founders, member) {
+			t.Errorf("%+v is none of the founders %+v", member, founders)
+		}
+	}
+}
+
+func (s *story) freezeBehindDeadAPI(t *testing.T) {
+	member := s.clusterWith(t, 1)[0]
+	s.Fleet.Cluster(member.Cluster).Stop()
+	s.awaitPlacement(t, "the cluster to be down", func(p *v1alpha1.Placement) bool { return p.Reason == v1alpha1.ReasonClusterNotReady })
+	s.keepsMembers(t, failoverAfter)
+
+	sidecar, err := s.Runner.Machines(member.Cluster).Container(ensemble.Namespace, member.Name, ensemble.Sidecar)
+	must.Succeed(t, err)
+	must.Succeed(t, sidecar.Signal(syscall.SIGSTOP))
+	s.awaitPlacement(t, "its peers to miss the member", func(p *v1alpha1.Placement) bool { return isUnreachable(p, member) })
+	if !slices.Contains(s.placement.Members, member) {
+		t.Fatalf("%s is no longer Active: %s", member.Name, s.placement.Message)
+	}
+	must.Succeed(t, sidecar.Signal(syscall.SIGCONT))
+	must.Succeed(t, s.Fleet.Cluster(member.Cluster).Start(t.Context()))
+	s.settle(t, "2/2/1")
+	if !slices.Contains(s.placement.Members, member) {
+		t.Errorf("%s was replaced", member.Name)
+	}
+}
+
+func isUnreachable(placement *v1alpha1.Placement, member v1alpha1.Member) bool {
+	return slices.ContainsFunc(placement.Unready, func(unready v1alpha1.UnreadyMember) bool {
+		return unready.ID == member.ID && unready.Condition == v1alpha1.MemberUnreachable
+	})
+}
+
+func (s *story) deleteLowerPod(t *testing.T) {
+	pair := s.clusterWith(t, 2)
+	lower, upper := pair[0], pair[1]
+	pods := s.Fleet.Cluster(lower.Cluster).Clientset.CoreV1().Pods(ensemble.Namespace)
+	before, err := pods.Get(t.Context(), upper.Name, metav1.GetOptions{})
+	must.Succeed(t, err)
+	s.Runner.HoldPods(func(pod string) bool { return pod == lower.Name })
+	must.Succeed(t, pods.Delete(t.Context(), lower.Name, metav1.DeleteOptions{}))
+
+	s.awaitPlacement(t, "the pod to be named", func(p *v1alpha1.Placement) bool {
+		if slices.ContainsFunc(p.Steps, func(step v1alpha1.Step) bool { return step.Action == v1alpha1.ActionUpdate }) {
+			t.Fatalf("the deletion has started an update: %s", p.Message)
+		}
+		return p.Phase == v1alpha1.PhaseDegraded && isUnreachable(p, lower) && strings.Contains(p.Message, lower.Name)
+	})
+	s.awaitPlacement(t, "the member to go", func(p *v1alpha1.Placement) bool { return !slices.Contains(p.Members, lower) })
+	s.settle(t, "2/2/1")
+	after, err := pods.Get(t.Context(), upper.Name, metav1.GetOptions{})
+	must.Succeed(t, err)
+	if after.UID != before.UID || !slices.Contains(s.placement.Members, upper) {
+		t.Errorf("%s should have stayed as it was: %+v", upper.Name, s.placement.Members)
+	}
+	must.Succeed(t, contains(strings.Join(s.placement.Warnings, "\n"), "pod "+lower.Name+" in cluster "+lower.Cluster+" is no member"))
+	s.Runner.HoldPods(nil)
+}
+
+// killNodes leaves the pods Terminating, as they stay on dead nodes. A later change must not wait for them.
+func (s *story) killNodes(t *testing.T) {
+	dead := s.clusterWith(t, 2)[0].Cluster
+	s.Runner.Machines(dead).PowerOff()
+	s.settle(t, "2/2/1", dead)
+	must.Succeed(t, s.Scale(t.Context(), 3))
+	s.settle(t, "1/1/1", dead)
+}
+
+// drainDeadNodes begins a move that adds first, which etcd cannot finish while one of three voters is dead.
+func (s *story) drainDeadNodes(t *testing.T) {
+	for _, cluster := range s.Fleet.Clusters {
+		s.Runner.Machines(cluster.Name).PowerOn()
+	}
+	dead := s.clusterWith(t, 1)[0].Cluster
+	s.Runner.Machines(dead).PowerOff()
+	must.Succeed(t, s.Exclude(t.Context(), dead))
+	s.settle(t, "1/1/1", dead)
+	var progress struct {
+		Cooldowns []struct{ Cluster string } `json:"cooldowns"`
+	}
+	must.Succeed(t, json.Unmarshal(s.placement.Progress, &progress))
+	if len(progress.Cooldowns) > 0 {
+		t.Errorf("healthy clusters are barred: %v", progress.Cooldowns)
+	}
+}
