@@ -215,7 +215,7 @@ func (b *blind) report(quorumRead bool) *v1alpha1.MembershipStatus {
 func (b *blind) describe(member v1alpha1.Member) v1alpha1.MemberStatus {
 	self := b.serverFor(member)
 	status := v1alpha1.MemberStatus{
-		ID: member.ID, Name: member.Name, Cluster: member.Cluster, Address: member.Address, Since: member.Since,
+		ID: member.ID, Name: member.Name, Cluster: member.Cluster, Address: member.Address, State: member.State, Since: member.Since,
 		UnreachableSince: metav1.NewTime(b.absentSince[self.identity]),
 	}
 	for _, other := range b.known.Members {

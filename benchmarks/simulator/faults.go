@@ -254,14 +254,3 @@ func (w *world) meddle(lasting time.Duration) {
 	}
 }
 
-// approve is the user, who approves whatever is still waiting, but does not say of founders that met that they took no write.
-func (w *world) approve(digest string) {
-	h := &w.hub
-	if h.document == nil || !h.document.Memory.Recalled.IsZero() && w.ensemble.founding != 0 {
-		return
-	}
-	if h.document.Awaiting == digest && h.binding.Annotations[v1alpha1.AnnotationApproved] != digest {
-		w.note("the user approves")
-		h.editBinding(func(b *binding) { b.annotate(v1alpha1.AnnotationApproved, digest) })
-	}
-}

@@ -15,7 +15,8 @@ import (
 
 // recreate deletes an ensemble, and creates it again under its name: at once, or when the time is over.
 func (w *world) recreate(lasting time.Duration) {
-	if w.mode != v1alpha1.ModeQuorum || w.hub.binding.deleted {
+	// The runbook for a restored hub forbids it.
+	if w.mode != v1alpha1.ModeQuorum || w.hub.binding.deleted || w.hub.isSuspended() {
 		return
 	}
 	w.note("EDIT: the workload is deleted")
@@ -49,7 +50,7 @@ func (h *hub) deleteBinding() {
 	h.document = nil
 	h.editBinding(func(b *binding) {
 		b.Annotations, b.Spec.Clusters, b.Status = map[string]string{}, nil, workv1alpha2.ResourceBindingStatus{}
-		b.deleted, b.anyReady, b.Spec.Suspension = true, false, nil
+		b.deleted, b.anyReady = true, false
 	})
 	h.cachedBinding = h.binding
 	h.buildWorks()

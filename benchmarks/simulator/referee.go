@@ -191,7 +191,8 @@ func (r *referee) removing(s server) {
 	voters, _ := r.ensemble.tally()
 	up, majority := r.votersUp(k), model.Majority(voters-1)
 	up.running--
-	needed := max(majority, k.minAvailable)
+	// The user may have asked for fewer since the order was given.
+	needed := max(majority, min(k.minAvailable, r.hub.policy.minAvailable()))
 	// To remove a member that is down costs no availability, so min-available does not forbid it.
 	if up.running < needed && needed > majority && r.tookForDown(s.home, s.home.pod(s.ordinal), k) {
 		needed = majority

@@ -45,7 +45,7 @@ func (r *report) at(now instant) *v1alpha1.MembershipStatus {
 
 func (r *report) says(next *v1alpha1.MembershipStatus) bool {
 	sameMember := func(a, b v1alpha1.MemberStatus) bool {
-		return a.ID == b.ID && a.Since == b.Since && a.Trouble == b.Trouble &&
+		return a.ID == b.ID && a.State == b.State && a.Since == b.Since && a.Trouble == b.Trouble &&
 			a.UnreachableSince.Equal(&b.UnreachableSince) && slices.Equal(a.Reaches, b.Reaches)
 	}
 	return r.EnsembleID == next.EnsembleID && r.Epoch == next.Epoch && r.ApplicationID == next.ApplicationID &&

@@ -116,7 +116,7 @@ func (w *world) staleVolume(lasting time.Duration) {
 // startEmpty is the user, who deletes a workload with all its claims, and creates it again. A volume of the old one may turn up later.
 func (w *world) startEmpty(lasting time.Duration) {
 	g := w.ensemble.application.(*agents)
-	if len(g.votersInStep()) == 0 {
+	if len(g.votersInStep()) == 0 || w.hub.isSuspended() {
 		return
 	}
 	w.staleVolume(lasting)

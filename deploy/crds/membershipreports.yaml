@@ -88,6 +88,7 @@ spec:
                       name: {type: string}
                       cluster: {type: string}
                       address: {type: string}
+                      state: {type: string}
                       since:
                         description: The epoch at which the member was added.
                         type: integer

@@ -68,12 +68,13 @@ type MembershipStatus struct {
 // MemberStatus is what a reporter knows of one member.
 type MemberStatus struct {
 	ID int32 `json:"id"`
-	// Name, Cluster, Address and Since are as in the reporter's placement document.
+	// Name, Cluster, Address, State and Since are as in the reporter's placement document.
 	// A hub that was restored from an old backup learns the members from them.
-	Name    string `json:"name,omitempty"`
-	Cluster string `json:"cluster,omitempty"`
-	Address string `json:"address,omitempty"`
-	Since   int64  `json:"since,omitempty"`
+	Name    string      `json:"name,omitempty"`
+	Cluster string      `json:"cluster,omitempty"`
+	Address string      `json:"address,omitempty"`
+	State   MemberState `json:"state,omitempty"`
+	Since   int64       `json:"since,omitempty"`
 
 	// Reaches lists the members that this one heard from in its last round, itself included. Empty means unknown.
 	Reaches []int32 `json:"reaches,omitempty"`

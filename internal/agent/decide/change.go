@@ -131,7 +131,20 @@ func (e Ensemble) mayRemove(server state.Server) error {
 	if !server.Voter {
 		return nil
 	}
+	if returning, found := e.returning(); found && e.reachable(server) {
+		return fmt.Errorf("not removing %s until %s votes again", e.Name(server), returning.Name)
+	}
 	return e.keepsQuorum(Remove, server)
+}
+
+// returning finds an Active member that is on its way back in, as after the loss of its volume. The order to remove another counted on it.
+func (e Ensemble) returning() (v1alpha1.Member, bool) {
+	for _, member := range e.Placement.Members {
+		if server, _ := e.Self.View.Server(member.ID); member.State == v1alpha1.MemberActive && !server.Voter && e.peer(member) != nil {
+			return member, true
+		}
+	}
+	return v1alpha1.Member{}, false
 }
 
 // votersAfter counts the voters that a promotion or a removal leaves, and lists the reachable ones.

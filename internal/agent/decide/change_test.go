@@ -102,7 +102,11 @@ func TestNext(t *testing.T) {
 		"the quorum is kept": {
 			healthy(1, 2, 3).answering(3, silent()).leaves(2), "not removing db-1 (member 2): only 1 of the 2 voters",
 		},
-		"the last voter stays": {healthy(1).leaves(1), "only 0 of the 0 voters"},
+		"a leaver stays while a wiped member comes back": {
+			healthy(1, 2).leaves(2).withLearner(3).answering(3, idle(3)), "not removing db-1 (member 2) until db-2 votes again",
+		},
+		"but not for one that is silent": {healthy(1, 2, 3).leaves(2).answering(4, silent()), "remove 2"},
+		"the last voter stays":           {healthy(1).leaves(1), "only 0 of the 0 voters"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			next, err := test.ensemble.NextChange(Learners{})

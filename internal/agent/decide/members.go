@@ -92,7 +92,7 @@ func (e Ensemble) describe(report *v1alpha1.MembershipStatus, sightings map[int3
 	for _, member := range e.Placement.Members {
 		sighting, heard := sightings[member.ID]
 		entry := v1alpha1.MemberStatus{
-			ID: member.ID, Name: member.Name, Cluster: member.Cluster, Address: member.Address, Since: member.Since,
+			ID: member.ID, Name: member.Name, Cluster: member.Cluster, Address: member.Address, State: member.State, Since: member.Since,
 			Reaches: sighting.Reaches, Trouble: sighting.Trouble, Version: sighting.Version,
 		}
 		if !heard {

@@ -31,6 +31,7 @@ func (e Ensemble) known() Local {
 }
 
 func TestReport(t *testing.T) {
+	const active = v1alpha1.MemberActive
 	e := healthy(1, 2, 11).answering(2, silent()).withLearner(12).answering(12, following(12, nil))
 	e.Self.Trouble = "etcd refused"
 	e.Self.Reaches, e.Self.Version, e.Self.Risk = []int32{1, 11, 12}, "3.6.1", "upgrade"
@@ -41,13 +42,13 @@ func TestReport(t *testing.T) {
 		LastRefusal: "db-0: etcd refused", HeartbeatTime: metav1.NewTime(e.Self.ObservedAt),
 		Alarms: []string{"NOSPACE"}, Warnings: []string{"db-0: upgrade"},
 		Members: []v1alpha1.MemberStatus{
-			{ID: 1, Name: "db-0", Cluster: "c0", Address: "host-1", Since: 1, Reaches: []int32{1, 11, 12}, Version: "3.6.1"},
+			{ID: 1, Name: "db-0", Cluster: "c0", Address: "host-1", State: active, Since: 1, Reaches: []int32{1, 11, 12}, Version: "3.6.1"},
 			{
-				ID: 2, Name: "db-1", Cluster: "c0", Address: "host-2", Since: 1,
+				ID: 2, Name: "db-1", Cluster: "c0", Address: "host-2", State: active, Since: 1,
 				Trouble: "its agent does not answer", UnreachableSince: metav1.NewTime(e.Self.ObservedAt),
 			},
-			{ID: 11, Name: "db-10", Cluster: "c1", Address: "host-11", Since: 1, Reaches: []int32{1, 11, 12}},
-			{ID: 12, Name: "db-11", Cluster: "c1", Address: "host-12", Since: 1},
+			{ID: 11, Name: "db-10", Cluster: "c1", Address: "host-11", State: active, Since: 1, Reaches: []int32{1, 11, 12}},
+			{ID: 12, Name: "db-11", Cluster: "c1", Address: "host-12", State: active, Since: 1},
 		},
 	}
 	if diff := cmp.Diff(want, new(Sidecar).Round(e.known(), e).Report); diff != "" {

@@ -29,6 +29,7 @@ type ensemble struct {
 	trial, sequence int64
 	trialReplicas   *int32
 	takenBack       int64
+	majorityLost    time.Time
 }
 
 // host is a Host decoded.

@@ -143,6 +143,16 @@ func (s *situation) votes(member *v1alpha1.Member) bool {
 	return member.State == v1alpha1.MemberActive
 }
 
+// joinersIn counts a host's members that have no vote yet, and will have one by the time that their pods are ready.
+func (s *situation) joinersIn(h *host) (joiners int32) {
+	for _, member := range s.stayingIn(h.name) {
+		if s.report != nil && !slices.Contains(s.report.Voters, member.ID) || s.report == nil && !s.votes(member) {
+			joiners++
+		}
+	}
+	return joiners
+}
+
 // readyPods errs low. Counts do not say which pod is ready, so the pods that are on their way out are taken to be.
 func (s *situation) readyPods(h *host, cluster Cluster, members []*v1alpha1.Member) int32 {
 	if !cluster.Ready || cluster.Status == nil {

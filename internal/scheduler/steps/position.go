@@ -66,6 +66,7 @@ func (p *planner) observeEnsemble() {
 	p.hosts = slices.DeleteFunc(p.hosts, func(h *host) bool { return p.isRetired(h) && !p.seen.Cluster(h.name).hasCopy() })
 	p.reassess()
 	p.noteBootstrap()
+	p.noteMajority()
 }
 
 // Counts returns the counts that a new goal starts from: a Leaving member is as good as gone.

@@ -36,6 +36,18 @@ func (r *Report) listed() []int32 {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Voters, r.Learners))))
 }
 
+// listedOrDue adds the members that the reporter's placement wants, and that the application may add at any moment.
+func (r *Report) listedOrDue() []int32 {
+	ids := r.listed()
+	for _, member := range r.Members {
+		if member.State == v1alpha1.MemberActive || member.State == v1alpha1.MemberJoining {
+			ids = append(ids, member.ID)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
 func (r *Report) votesAndAnswers(id int32) bool {
 	return slices.Contains(r.Voters, id) && slices.Contains(r.Reachable, id)
 }

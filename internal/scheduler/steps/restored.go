@@ -47,8 +47,9 @@ func (s *situation) reportOfOtherMembers() *Report {
 	if s.takenBack == 0 || s.report == nil || s.report.Epoch != s.epoch {
 		return nil
 	}
-	isUnlisted := func(m v1alpha1.Member) bool { return !s.report.lists(m.ID) }
-	if len(s.report.listed()) == len(s.members) && !slices.ContainsFunc(s.members, isUnlisted) {
+	isUnlisted := func(m v1alpha1.Member) bool { return m.State == v1alpha1.MemberActive && !s.report.lists(m.ID) }
+	isStranger := func(id int32) bool { return s.member(id) == nil }
+	if !slices.ContainsFunc(s.report.listed(), isStranger) && !slices.ContainsFunc(s.members, isUnlisted) {
 		return nil
 	}
 	return s.report
@@ -111,8 +112,12 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 		}
 	}
 	actual.takenBack = actual.epoch
-	for _, id := range report.listed() {
+	for _, id := range report.listedOrDue() {
 		member := v1alpha1.Member{ID: id, State: v1alpha1.MemberActive}
+		if !report.lists(id) {
+			member.State = v1alpha1.MemberJoining
+			actual.underway = append(actual.underway, &join{stepRecord: stepRecord{member: id, epoch: actual.epoch, since: s.timestamp()}})
+		}
 		if told := report.about(id); told != nil {
 			member.Name, member.Cluster, member.Address, member.Since = told.Name, told.Cluster, told.Address, told.Since
 		}
@@ -120,10 +125,10 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 			return nil, refusal.Message
 		}
 	}
-	if len(actual.members) == 0 {
+	if len(report.listed()) == 0 {
 		return nil, "the report lists no voter"
 	}
-	// A joiner that is not yet in the member list may have a pod, of which the hub knows nothing. No new member must get its name.
+	// A member that is not taken back may have a pod, of which the hub knows nothing. No new member must get its name.
 	for _, told := range report.Members {
 		if block := (told.ID - 1) / model.MaxPerCluster; told.ID >= 1 && block < model.OrdinalBlocks && !slices.Contains(actual.spent, block) {
 			actual.spent = append(actual.spent, block)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
@@ -86,13 +87,35 @@ func TestAHubRestoredToAPauseTakesTheCountsOfMembersThatRun(t *testing.T) {
 	}
 }
 
-func TestARestoredHubKeepsOffTheNameOfAJoinerThatItHasLost(t *testing.T) {
+// lostJoiner has a hub that was restored to before a join, which the application has yet to carry out.
+func lostJoiner(t *testing.T) *rig {
 	r := detailed(t, counts{"a": 1})
 	backup, dispatch := r.State, maps.Clone(r.Dispatch)
 	r.clusters["b"].failing[0] = true
 	r.aim(counts{"a": 1, "b": 1})
 	r.expectSteps("+b")
 	r.State, r.Dispatch = backup, dispatch
+	return r
+}
+
+// Left out, it could get its vote from agents that have yet to hear of the restore, and lose it again on nobody's order.
+func TestARestoredHubTakesBackAJoinerThatHasNoVoteYet(t *testing.T) {
+	r := lostJoiner(t)
+	r.decide()
+	r.approved = r.Awaiting
+	r.decide()
+	r.run()
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonWaitingForReport, "zk-10 in cluster b is a voter")
+	clear(r.clusters["b"].failing)
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
+	r.expectMembers("1=zk-0.a 11=zk-10.b")
+}
+
+func TestARestoredHubKeepsOffTheNameOfAJoinerThatItHasLost(t *testing.T) {
+	r := lostJoiner(t)
+	// An operator need not tell of states.
+	r.reports[0].Members[1].State = ""
 	r.aim(counts{"a": 1})
 	r.decide()
 	r.approved = r.Awaiting
@@ -100,6 +123,21 @@ func TestARestoredHubKeepsOffTheNameOfAJoinerThatItHasLost(t *testing.T) {
 	r.aim(counts{"a": 1, "c": 1})
 	r.run()
 	r.expectMembers("1=zk-0.a 21=zk-20.c")
+}
+
+func TestARestoredHubDoesNotWaitForACopyThatIsGone(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 1, "c": 1})
+	r.aim(counts{"a": 2, "b": 1})
+	r.decide()
+	r.apply()
+	r.decide()
+	r.expectDispatch(counts{"a": 2, "b": 1, "c": 0})
+	c := r.clusters["c"]
+	c.Suspended, c.Status, c.pods, c.generation = true, nil, nil, 0
+	r.decide()
+	c.Suspended = false
+	r.run()
+	r.expectDispatch(counts{"a": 2, "b": 1})
 }
 
 func TestARestoredHubDoesNotWaitForACountThatAClusterAlreadyHas(t *testing.T) {
@@ -130,7 +168,7 @@ func TestAHubRestoredToBeforeABadTemplateLetsItsCorrectionThrough(t *testing.T) 
 	r.expectSteps("^a")
 	r.State, r.clusters["a"].Suspended = backup, true
 	r.decide()
-	r.template, r.clusters["a"].Suspended = 3, false
+	r.template, r.clusters["a"].Suspended, r.now = 3, false, r.now.Add(time.Minute)
 	r.expectSteps("^a")
 	r.expect(v1alpha1.PhaseStable, "")
 }
@@ -213,6 +251,7 @@ func TestMembersThatChangeAsTheyAreTakenBackAreTakenBackAgain(t *testing.T) {
 
 	for i := range r.reports {
 		r.reports[i].Epoch, r.reports[i].Voters = r.State.Epoch, []int32{1, 2, 11, 12}
+		r.reports[i].Members[4].State = v1alpha1.MemberLeaving
 	}
 	r.decide()
 	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonHubBehind, "other members than those that were taken back")

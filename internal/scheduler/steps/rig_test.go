@@ -184,7 +184,7 @@ func (r *rig) apply() {
 		})
 		if r.detailed {
 			report.Members = append(report.Members, v1alpha1.MemberStatus{
-				ID: m.ID, Name: m.Name, Cluster: m.Cluster, Address: m.Address, Since: m.Since, Reaches: reaches,
+				ID: m.ID, Name: m.Name, Cluster: m.Cluster, Address: m.Address, State: m.State, Since: m.Since, Reaches: reaches,
 			})
 		}
 	}

@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -52,7 +51,8 @@ func (p *planner) open(h *host, cost disruption, repairs int32) {
 	if p.seen.Conflict != nil || !p.findings.note(p.admit(cost)) {
 		return
 	}
-	if p.rules.Approval == v1alpha1.ApprovalStep {
+	// The repair of several pods has just been approved, and the binding holds one approval at a time.
+	if p.rules.Approval == v1alpha1.ApprovalStep && repairs <= 1 {
 		details := fmt.Sprint(p.sequence, h.name, p.freshStatus(h).TemplateGeneration)
 		if !p.findings.note(p.awaitApproval("the update of cluster "+h.name, details)) {
 			return
@@ -84,21 +84,6 @@ func (s *situation) forgetInterruptions() {
 		if status := s.freshStatus(h); status != nil && s.podsAreReady(h, status) {
 			h.interrupted = time.Time{}
 		}
-	}
-}
-
-// followTrial keeps a waiting template from passing for a new one after an edit of the count, which raises the generation too.
-func (s *situation) followTrial() {
-	mayWait := func(h *host) bool {
-		status := s.freshStatus(h)
-		return status == nil || !s.isUpdated(h, status)
-	}
-	switch {
-	case s.trialReplicas == nil:
-	case !s.paused && !slices.ContainsFunc(s.hosts, mayWait):
-		s.trialReplicas = nil
-	case *s.trialReplicas != s.rules.Replicas:
-		s.trial, s.trialReplicas = s.trial+1, new(s.rules.Replicas)
 	}
 }
 
@@ -145,53 +130,6 @@ func (h *host) onlyLacksPods(status *Status) bool {
 	// A template that arrived just before the host was first closed can leave as many pods of each revision. They become ready.
 	mayBeMixed := status.TemplateGeneration != h.uniform && status.Ready >= status.Replicas
 	return h.uniform != 0 && status.Updated == status.Current && !mayBeMixed
-}
-
-// awaitCure answers done for an outdated host that gets the template out of turn, because the pods that the template
-// would replace are not ready and it may be their cure. repairs is how many of them that is known of.
-func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
-	status, members, notNow := s.freshStatus(h), s.membersIn(h.name), answer{result: wait}
-	highestAnswers, othersDue := s.health.of(members[len(members)-1].ID).answers, s.disruptionsDue()
-	switch {
-	case s.podsAreReady(h, status):
-		return 0, notNow
-	// The pods may have come back since their status, and would then stop together with another member.
-	case !othersDue.IsZero() && !s.isPast(othersDue):
-		return 0, answer{result: wait, until: othersDue}
-	// The last template stuck on the highest pod, which is also the first to get this one.
-	case !h.interrupted.IsZero() && status.Updated == 0 && !highestAnswers:
-		return 1, answer{}
-	// This template was waiting before the majority was lost, so it is not the user's remedy for the loss.
-	// If it is bad and reaches every cluster, the ensemble stays down after the outage.
-	case !s.health.hasMajority() && status.TemplateGeneration <= s.trial:
-		return 0, notNow
-	case s.health.hasMajority() && s.awaitSuspects(h).result != done:
-		return 0, notNow
-	case status.Ready == 0 && s.health.ofHost(h.name).ready == 0:
-		return 0, answer{}
-	case status.Ready == 0 || status.Ready > status.Updated:
-		return 0, notNow
-	}
-	// Either no old pod is ready, or an updated one is not, and then Kubernetes replaces none. That one may only be slow.
-	if deadline := cmp.Or(h.interrupted, h.started).Add(s.rules.StepTimeout); !s.isPast(deadline) {
-		return 0, answer{result: wait, until: deadline}
-	}
-	return status.Replicas, answer{}
-}
-
-// disruptionsDue is when the steps that may stop a ready voter of a serving ensemble will have outlasted step-timeout, or zero.
-func (s *situation) disruptionsDue() (due time.Time) {
-	for _, h := range s.hosts {
-		if h.update != nil && s.health.hasMajority() && s.health.ofHost(h.name).ready > 0 {
-			due = latest(due, h.update.since.Add(s.rules.StepTimeout))
-		}
-	}
-	for _, step := range s.underway {
-		if l, is := step.(*leave); is && s.report != nil && s.report.votesAndAnswers(l.member) {
-			due = latest(due, l.since.Add(s.rules.StepTimeout))
-		}
-	}
-	return due
 }
 
 // awaitSuspects waits while a member of another host has the new template and is not ready, perhaps because of it.

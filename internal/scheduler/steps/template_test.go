@@ -105,8 +105,22 @@ func TestLastOldPodIsCuredWithoutASpareMember(t *testing.T) {
 	r.clusters["a"].pods, r.clusters["b"].pods, r.clusters["c"].pods = []int64{1, 2}, []int64{2}, []int64{2}
 	r.expectSteps("")
 	r.now = r.now.Add(stepTimeout)
+	r.expectSteps("")
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "in cluster a, 1 of 2 pods have the new template and 1 are ready")
+	r.approved, r.rules.Approval = r.Awaiting, v1alpha1.ApprovalStep
 	r.expectSteps("^a")
 	r.expect(v1alpha1.PhaseStable, "")
+}
+
+func TestAnUpdateEndsWhenLinksBreakDuringARestart(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 2, "c": 2})
+	r.template, r.broken = 2, 2
+	r.expectSteps("^a")
+	r.cut = [][2]int32{{11, 21}, {11, 22}, {12, 21}, {12, 22}}
+	r.run()
+	if open := r.openHosts(); open != "" {
+		t.Errorf("the open clusters are %q", open)
+	}
 }
 
 func TestTemplatesWithoutAMajority(t *testing.T) {
@@ -119,6 +133,7 @@ func TestTemplatesWithoutAMajority(t *testing.T) {
 	// The one that was stopped stays stopped, and a later one may be the cure.
 	r.expectSteps("")
 	r.template = 3
+	r.now = r.now.Add(time.Minute)
 	r.expectSteps("^b ^c")
 	r.expectWarning("pod zk-10 in cluster b keeps the old template")
 }
@@ -329,6 +344,8 @@ func TestAnEditOfTheCountIsNoCureForALostMajority(t *testing.T) {
 	r.aim(counts{"a": 2, "b": 2, "c": 2, "d": 1})
 	r.template = 3
 	r.expectSteps("")
+	r.now = r.now.Add(time.Minute)
+	r.expectSteps("")
 	r.template = 4
 	r.expectSteps("^b ^c")
 }
@@ -378,5 +395,22 @@ func TestNoPodIsCuredWhileAnotherClusterRestartsReadyVoters(t *testing.T) {
 	r.clusters["a"].lagging = false
 	if steps := r.run(); !strings.HasPrefix(steps, "^b") {
 		t.Errorf("the steps are %q", steps)
+	}
+}
+
+func TestAnOldPodAboveANewVacancyIsUpdated(t *testing.T) {
+	r := detailed(t, counts{"a": 3, "b": 1, "c": 1})
+	a := r.clusters["a"]
+	a.failing[0] = true
+	r.run()
+	r.pass(time.Minute)
+	r.aim(counts{"a": 2, "b": 1, "c": 1})
+	r.expectSteps("-a")
+	r.template = 2
+	r.run()
+	a.pods[2] = 1
+	r.expectSteps("^a")
+	if !slices.Equal(a.pods, []int64{2, 2, 2}) {
+		t.Errorf("the pods have the templates %v", a.pods)
 	}
 }

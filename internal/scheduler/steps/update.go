@@ -104,13 +104,35 @@ func (u *update) endangers(s *situation, status *Status) bool {
 	_, staying := s.countIn(u.host.name)
 	readyHere := s.health.ofHost(u.host.name).ready
 	repairing := u.repairs > 0 && (status == nil || status.Updated < u.repairs)
-	between := model.Voters{Count: s.health.voters.Count, Ready: s.health.voters.Ready - readyHere + staying - u.missingBelow(s)}
+	between := model.Voters{
+		Count: s.health.voters.Count + s.joinersIn(u.host), Ready: s.health.voters.Ready - readyHere + staying - u.missingBelow(s),
+	}
 	next := disruption{
 		stopsReadyVoter: !repairing && readyHere > 0, members: s.membersIn(u.host.name), needsNoSpare: between.Ready >= between.Count,
 	}
-	// While one of the host's members restarts, its links say nothing.
-	linksDown := readyHere >= staying && s.awaitLinks(next).result != done
-	return !s.affords(between, next) || linksDown || s.hasAlarm(v1alpha1.AlarmCorrupt)
+	linksDown := s.awaitLinks(next).result != done
+	if readyHere < staying {
+		linksDown = next.stopsReadyVoter && u.othersAreCutOff(s, model.Majority(between.Count))
+	}
+	return !s.affords(between, next) || linksDown || next.stopsReadyVoter && u.hasRival(s) || s.hasAlarm(v1alpha1.AlarmCorrupt)
+}
+
+// othersAreCutOff reports whether broken links among the other hosts leave too few voters for this host's next restart.
+// While one of its own members restarts, their links say nothing, and are taken to be sound.
+func (u *update) othersAreCutOff(s *situation, needed int32) bool {
+	others := slices.DeleteFunc(slices.Clone(s.health.answering), func(id int32) bool {
+		member := s.member(id)
+		return member != nil && member.Cluster == u.host.name
+	})
+	_, staying := s.countIn(u.host.name)
+	linked := s.health.links.LargestGroup(others)
+	return int(linked) < len(others) && linked+staying-1-u.missingBelow(s) < needed
+}
+
+// hasRival reports whether another open host has ready voters too, as when a majority returns in the middle of a cure.
+// Each could afford a restart, and not both.
+func (u *update) hasRival(s *situation) bool {
+	return slices.ContainsFunc(s.hosts, func(h *host) bool { return h != u.host && h.update != nil && s.health.ofHost(h.name).ready > 0 })
 }
 
 // missingBelow counts the voters that a report misses below the next pod to restart. Kubernetes does not wait for those.
@@ -158,6 +180,11 @@ func (s *situation) isUpdated(h *host, status *Status) bool {
 	// After a rollback the pods from a vacant one down count as updated too, and would pass for the one that is stuck.
 	if !h.interrupted.IsZero() && len(s.vacancies(h)) > 0 && !s.podsAreReady(h, status) {
 		return status.Updated >= status.Replicas
+	}
+	// A pod that is created in a closed host has the old template, and a new vacant pod would count in its place.
+	// Equal counts may be of one revision, beside a vacant pod that stays Terminating.
+	if s.hasOldPodFromVacancyUp(h, status) && status.Updated != status.Current {
+		return false
 	}
 	return status.Updated >= status.Replicas-s.podsKeptOld(h)
 }

@@ -81,7 +81,7 @@ func (s *situation) warnOfVacancies() (warnings []string) {
 			}
 			warnings = append(warnings, warning)
 		}
-		if s.mayHaveOldMember(h, vacant) {
+		if s.mayHaveOldMember(h) {
 			warnings = append(warnings, "a pod in cluster "+h.name+" has an earlier template, and its counts do not say whether that is "+
 				"a member or the vacant pod; compare the pods' images, and if it is a member, edit the template again")
 		}
@@ -91,11 +91,14 @@ func (s *situation) warnOfVacancies() (warnings []string) {
 
 // mayHaveOldMember is about the pods that are created in a closed host. They get the template of the
 // last rollout that finished, and none finishes beside a vacant pod.
-func (s *situation) mayHaveOldMember(h *host, vacant []int32) bool {
-	if len(vacant) == 0 || !s.rules.Rolling || !s.isClosed(h) || h.uniform != 0 {
-		return false
-	}
+func (s *situation) mayHaveOldMember(h *host) bool {
 	status := s.freshStatus(h)
-	return status != nil && s.isUpdated(h, status) && status.Updated+status.Current == status.Replicas &&
+	return s.rules.Rolling && s.isClosed(h) && status != nil && s.isUpdated(h, status) && s.hasOldPodFromVacancyUp(h, status)
+}
+
+// hasOldPodFromVacancyUp reports whether the counts can mean that more pods are old than those below the highest vacant one.
+func (s *situation) hasOldPodFromVacancyUp(h *host, status *Status) bool {
+	vacant := s.vacancies(h)
+	return len(vacant) > 0 && h.uniform == 0 && status.Updated+status.Current == status.Replicas &&
 		status.Current > max(vacant[len(vacant)-1], s.rules.Partition)
 }

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+)
+
+// approve is the user, who approves whatever is still waiting, unless the message asks to confirm something that is not so.
+func (w *world) approve(digest string) {
+	h := &w.hub
+	switch doc := h.document; {
+	case doc == nil || doc.Awaiting != digest || h.binding.Annotations[v1alpha1.AnnotationApproved] == digest:
+	case !doc.Memory.Recalled.IsZero() && w.ensemble.founding != 0:
+	case slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.isAskedAboutOldPods() && c.runsOldPod() }):
+		w.after(time.Minute, func() { w.approve(digest) })
+	default:
+		w.note("the user approves")
+		h.editBinding(func(b *binding) { b.annotate(v1alpha1.AnnotationApproved, digest) })
+	}
+}
+
+func (c *cluster) isAskedAboutOldPods() bool {
+	return strings.HasPrefix(c.hub.document.Message, "in cluster "+c.name+",")
+}
+
+func (c *cluster) runsOldPod() bool {
+	return slices.ContainsFunc(c.pods, func(p *pod) bool { return p.ready && p.image != c.hub.template.image })
+}

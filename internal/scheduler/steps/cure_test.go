@@ -1,0 +1,91 @@
+package steps_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+)
+
+func (r *rig) setAllFailing(failing bool) {
+	for _, s := range r.clusters {
+		s.failing[0], s.failing[1] = failing, failing
+	}
+}
+
+func (r *rig) openHosts() (open string) {
+	for _, host := range r.State.Hosts {
+		if !host.Updating.IsZero() {
+			open += host.Name
+		}
+	}
+	return open
+}
+
+func TestATemplateIsNoCureForAMomentWithoutAMajority(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := five(t, gate)
+		r.setAllFailing(true)
+		r.template = 2
+		r.expectSteps("")
+		if wait := r.Wake.Sub(r.now); wait != 30*time.Second {
+			t.Errorf("the planner looks again in %s", wait)
+		}
+		r.now = r.now.Add(29 * time.Second)
+		r.expectSteps("")
+		r.now = r.now.Add(time.Second)
+		r.expectSteps("^a ^b ^c")
+	})
+}
+
+func TestOneClusterStaysOpenWhenTheMajorityReturnsBeforeItsCure(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1, "d": 1, "e": 1})
+	reports := r.reports
+	r.setAllFailing(true)
+	r.template = 2
+	r.run()
+	r.now = r.now.Add(time.Minute)
+	r.decide()
+	if open := r.openHosts(); open != "abcde" {
+		t.Fatalf("the open clusters are %q", open)
+	}
+	for i := range reports {
+		reports[i].Heartbeat, r.clusters[reports[i].Cluster].Status.Ready = r.now, 1
+	}
+	r.reports = reports
+	r.decide()
+	if open := r.openHosts(); len(open) != 1 {
+		t.Errorf("the open clusters are %q", open)
+	}
+}
+
+func TestTwoClustersThatAreHalfCuredDoNotWaitForEachOther(t *testing.T) {
+	r := five(t, v1alpha1.GateReady)
+	r.template, r.broken = 2, 1
+	for _, name := range []string{"a", "b"} {
+		r.State.Host(name).Uniform, r.clusters[name].pods = 0, []int64{1, 2}
+	}
+	r.clusters["c"].pods = []int64{2}
+	r.run()
+	r.pass(stepTimeout)
+	r.approved = r.Awaiting
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+// The pod on top has a bad template. Once it has gone, Kubernetes would restart the one below, which the majority needs.
+func TestNoCureBelowALeaver(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 2, "c": 1})
+	r.aim(counts{"a": 1, "b": 2, "c": 1})
+	r.clusters["a"].failing[1], r.clusters["b"].failing[0] = true, true
+	r.apply()
+	r.decide()
+	reports := r.reports
+	r.template, r.State.Host("a").Interrupted = 2, r.now
+	r.apply()
+	r.reports = reports
+	r.decide()
+	if open := r.openHosts(); open != "" || len(r.State.Underway) != 1 {
+		t.Errorf("the open clusters are %q, beside the steps %v", open, r.State.Underway)
+	}
+}
