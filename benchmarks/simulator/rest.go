@@ -55,9 +55,8 @@ func (w *world) comeToRest() {
 // strandsAPod reports whether a pod has no node because of a stale summary. Only an estimator could tell the scheduler so.
 func (w *world) strandsAPod(c *cluster) bool {
 	overbooked := slices.ContainsFunc(w.worlds, func(other *world) bool { return other.referee.overbooked[c.index] })
-	// A joiner without a node must be withdrawn. A member that has restarted can only wait for its room.
-	changesMembers := slices.ContainsFunc(w.hub.document.Steps, func(s v1alpha1.Step) bool { return s.Action != v1alpha1.ActionUpdate })
-	return w.scheduler.options.Estimator == nil && overbooked && c.allPods() > c.room() && (w.mode == v1alpha1.ModeStateless || !changesMembers)
+	return w.scheduler.options.Estimator == nil && overbooked && c.allPods() > c.room() &&
+		(w.mode == v1alpha1.ModeStateless || len(w.hub.document.Steps) == 0)
 }
 
 // lostItsRoom reports whether the workload is stuck with a pod that has no node, because a deleted pod's room was given away.
