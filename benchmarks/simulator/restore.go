@@ -11,6 +11,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
 )
 
 // restoreHub takes a backup, has the user change the ensemble, and restores the backup as docs/operating.md says.
@@ -30,10 +31,24 @@ func (w *world) restoreHub(lasting time.Duration) {
 		if doc != nil && doc.EnsembleID == backup.document.EnsembleID && doc.Replicas > 0 && w.ensemble.hasQuorum() &&
 			slices.ContainsFunc(doc.Members, canReport) {
 			w.note("FAULT: the hub is restored to epoch %d from epoch %d, with dispatch suspended", backup.document.Epoch, doc.Epoch)
+			w.referee.forgetUntold(backup.document)
 			w.hub.restore(&backup)
 			w.awaitRealMembers()
 		}
 	})
+}
+
+// forgetUntold forgets the members that no pod has been told of. They never existed, so their ids are free.
+func (r *referee) forgetUntold(backup *document.Document) {
+	for _, member := range r.hub.document.Members {
+		isIt := func(m v1alpha1.Member) bool { return identityOf(m) == identityOf(member) }
+		wasTold := func(c *cluster) bool {
+			return len(c.pods) > 0 && c.placement != nil && slices.ContainsFunc(c.placement.Members, isIt)
+		}
+		if !slices.ContainsFunc(backup.Members, isIt) && !slices.ContainsFunc(r.clusters, wasTold) {
+			delete(r.listed, identityOf(member))
+		}
+	}
 }
 
 func (h *hub) isSuspended() bool { return h.binding.Spec.Suspension != nil }

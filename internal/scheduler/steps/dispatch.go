@@ -74,7 +74,11 @@ type entry struct {
 func (s *situation) entryFor(h *host) entry {
 	cluster, wanted := s.seen.Cluster(h.name), s.podsFor(h)
 	current, listed := s.seen.Dispatched[h.name]
+	isMisnamed := s.rules.AwaitsOverride && (!cluster.HasWork || cluster.OrdinalStart != h.ordinalStart)
 	switch {
+	// The user lifts a suspension once the counts are right, so they must not be before the Work has the pods' names.
+	case h.reclaimed && isMisnamed && (cluster.Suspended || listed && current == 0):
+		return entry{listed: true, short: waitForDelivery(h.name)}
 	// These pods run already. Listed at zero they would stop, and so they would when a suspension is lifted on the old count.
 	case (h.reclaimed || cluster.Suspended && s.runsBeyond(h, current)) && wanted > current && !s.paused:
 		if s.seen.Recorded {

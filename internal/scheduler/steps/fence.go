@@ -4,16 +4,18 @@ import "time"
 
 // setFence makes a host's status stale until it shows a change made now.
 func (s *situation) setFence(h *host) {
-	fence := Fence{Since: s.timestamp()}
-	if status := s.seen.Cluster(h.name).Status; status != nil {
+	fence, status := Fence{Since: s.timestamp()}, s.seen.Cluster(h.name).Status
+	if status != nil {
 		fence.Generation = status.Generation
 	}
 	if h.fence != nil {
 		fence.Generation = max(fence.Generation, h.fence.Generation)
-		// This change may take the last one back before it has arrived, and then no generation would pass the fence.
-		if s.rules.Rolling && s.bootstrapped {
-			h.nudges++
-		}
+	}
+	// The cluster may run what it is sent already, and then no generation would pass the fence:
+	// this change may take back one that has yet to arrive, or repeat one that a restored hub has forgotten.
+	mayRunIt := h.fence != nil || status != nil && status.Replicas != s.seen.Dispatched[h.name]
+	if mayRunIt && s.rules.Rolling && s.bootstrapped {
+		h.nudges++
 	}
 	h.fence = &fence
 }

@@ -47,7 +47,12 @@ func TestARestoredHubChangesNothingUntilItTakesTheMembersBack(t *testing.T) {
 		if r.State.Epoch <= r.reports[0].Epoch {
 			t.Errorf("the epoch is %d, and the members have seen %d", r.State.Epoch, r.reports[0].Epoch)
 		}
-		// Cluster d's pod runs, so d is never listed at zero.
+		// Cluster d's pod runs, so d is listed at zero only where that cannot reach it.
+		r.decide()
+		if count, listed := r.Dispatch["d"]; !listed || (count == 0) != suspended {
+			t.Errorf("before d's Work has its override, spec.clusters is %v", r.Dispatch)
+		}
+		r.clusters["d"].HasWork = true
 		r.decide()
 		if got := r.Dispatch; got["a"] != 2 || got["b"] != 2 || got["d"] != 1 {
 			t.Errorf("spec.clusters is %v", got)
@@ -138,6 +143,20 @@ func TestARestoredHubDoesNotWaitForACopyThatIsGone(t *testing.T) {
 	c.Suspended = false
 	r.run()
 	r.expectDispatch(counts{"a": 2, "b": 1})
+}
+
+func TestARestoredHubDoesNotWaitForAStepThatAClusterHasTaken(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 1, "c": 1})
+	r.aim(counts{"a": 1, "b": 1, "c": 1})
+	r.decide()
+	backup, dispatch := r.State, maps.Clone(r.Dispatch)
+	r.run()
+	r.State, r.Dispatch = backup, dispatch
+	r.decide()
+	r.run()
+	if fence := r.State.Host("a").Fence; fence != nil {
+		t.Errorf("cluster a has yet to pass generation %d", fence.Generation)
+	}
 }
 
 func TestARestoredHubDoesNotWaitForACountThatAClusterAlreadyHas(t *testing.T) {

@@ -203,8 +203,10 @@ func (r *rig) applyIn(name string, s *site) {
 		return
 	}
 	var hold int32
-	if host := r.State.Host(name); host != nil && r.rules.Rolling && r.State.HoldsTemplate(host) {
-		hold = 1 + host.Nudges
+	if host := r.State.Host(name); host != nil {
+		if s.OrdinalStart = host.OrdinalStart; r.rules.Rolling && r.State.HoldsTemplate(host) {
+			hold = 1 + host.Nudges
+		}
 	}
 	if s.Status == nil || s.hold != hold || len(s.pods) != int(count) || s.Status.TemplateGeneration != r.template {
 		s.generation++
