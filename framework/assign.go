@@ -34,6 +34,12 @@ type Request struct {
 	Survive    []v1alpha1.Level
 	MajorityIn *MajorityIn
 	Groups     []GroupLimit
+	// AtMost counts a replica against every domain that it might be in.
+	AtMost []Bound
+	// AtLeast counts only the clusters that lie wholly in a domain. Each of its bounds names one.
+	AtLeast []Bound
+	// ToleratesExcess lets a domain exceed AtMost as far as its candidates' Min already does. A failover sets it.
+	ToleratesExcess bool
 	// Writes turns rule 4a on, in Quorum mode, if it has ClientsIn. It is nil unless the policy sets clients-in or leader-in.
 	Writes   *Writes
 	Division Division

@@ -14,4 +14,6 @@ const (
 	MaxStatelessReplicas = 100_000
 	// MaxStatefulSetName leaves room in a label for the revision hash that Kubernetes appends.
 	MaxStatefulSetName = 52
+	// MaxBounds is the most entries in at-most or at-least, and the most domains under at-least that the solver has to search for.
+	MaxBounds = 100
 )

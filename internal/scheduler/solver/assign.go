@@ -5,7 +5,7 @@
 // placements that are best by that rule, until one is left. That is exact.
 // Rule 4a alone branches: see fastest.go.
 //
-// Some constraints do not fit a tree: group limits, and domains that overlap.
+// Some constraints do not fit a tree: group limits, and domains that overlap or are no node.
 // For those a packer looks for a witness, a placement inside the intervals that
 // keeps them, and a rule may narrow only as far as a witness is found. Where that
 // may have cost something, every placement is tried on a small fleet, and nearby
@@ -25,6 +25,9 @@ func Assign(request *framework.Request) ([]int32, error) {
 	}
 	if request.Replicas == 0 {
 		return make([]int32, len(request.Candidates)), nil
+	}
+	if refusal := checkBounds(request); refusal != nil {
+		return nil, refusal
 	}
 	p := newProblem(request, usableClusters(request), clusterLimit(request)).shortlisted()
 	best := p.best()

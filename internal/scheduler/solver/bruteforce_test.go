@@ -96,6 +96,47 @@ func needed(r *framework.Request) int32 {
 	return max(r.MinAvailable, 1)
 }
 
+// mightHold counts the replicas that might be in a named domain.
+func mightHold(r *framework.Request, bound framework.Bound, counts []int32) (load int32) {
+	value, zone := bound.Domain, ""
+	if bound.Level == "zone" {
+		if value, zone, _ = strings.Cut(bound.Domain, "/"); zone == "" {
+			value, zone = "", value
+		}
+	}
+	for i, c := range r.Candidates {
+		own, ownZones := valueAt(bound.Level, c), zonesAt(bound.Level, c)
+		if (own == "" || value == "" || own == value) && (len(ownZones) == 0 || slices.Contains(ownZones, zone)) {
+			load += counts[i]
+		}
+	}
+	return load
+}
+
+func keepsBounds(r *framework.Request, counts []int32) bool {
+	for _, bound := range r.AtMost {
+		load := mightHold(r, bound, counts)
+		if bound.Domain == "" {
+			load = worstLoss(r, bound.Level, counts)
+		}
+		if load > bound.Count {
+			return false
+		}
+	}
+	for _, bound := range r.AtLeast {
+		var load int32
+		for i, c := range r.Candidates {
+			if domains := knownDomains(bound.Level, c); len(domains) == 1 && strings.HasSuffix("/"+domains[0], "/"+bound.Domain) {
+				load += counts[i]
+			}
+		}
+		if load < bound.Count {
+			return false
+		}
+	}
+	return true
+}
+
 func keepsRuleOne(r *framework.Request, counts []int32) bool {
 	var total, used int32
 	for i, c := range r.Candidates {
@@ -106,6 +147,9 @@ func keepsRuleOne(r *framework.Request, counts []int32) bool {
 		used += min(counts[i], 1)
 	}
 	if total != r.Replicas || r.Mode == v1alpha1.ModeQuorum && used > 24 {
+		return false
+	}
+	if !keepsBounds(r, counts) {
 		return false
 	}
 	for _, level := range r.Survive {

@@ -32,7 +32,7 @@ func (p *problem) addTo(loads placement, leaf, replicas int32) {
 
 // valid reports whether a placement of all the replicas, within each cluster's bounds, keeps rule 1.
 func (p *problem) valid(loads placement) bool {
-	if p.overloaded(loads) {
+	if p.overloaded(loads) || p.breaksAtLeast(loads) {
 		return false
 	}
 	for _, limit := range p.limits {
@@ -61,7 +61,7 @@ func (p *problem) overloaded(loads placement) bool {
 			return true
 		}
 	}
-	return false
+	return p.breaksAtMost(loads)
 }
 
 // compare is negative if a is better than b by the rules. If a lacks some

@@ -5,7 +5,7 @@ import (
 )
 
 // packer looks for a witness: loads that lie inside the intervals and keep what
-// those cannot express, namely caps on overlapping domains and group limits.
+// those cannot express, namely caps on overlapping or scattered domains, and group limits.
 // It is greedy with a little repair, so it can miss one, but what it finds is valid.
 //
 // It loads the lowest layer that those constraints can tell apart, whose nodes it calls cells.
@@ -43,13 +43,14 @@ type addition struct{ node, replicas int32 }
 // newPacker returns nil if the intervals say everything. A majority goes to the nodes of home, unless that is nil.
 func newPacker(s *state, home []int32) *packer {
 	overlapping := slices.DeleteFunc(slices.Concat(s.levels, s.survive), func(l *layer) bool { return !l.overlaps })
-	if len(overlapping) == 0 && len(s.limits) == 0 && home == nil {
+	scattered := slices.ContainsFunc(s.atMost, boundedDomain.isScattered) || slices.ContainsFunc(s.atLeast, boundedDomain.isScattered)
+	if len(overlapping) == 0 && len(s.limits) == 0 && home == nil && !scattered {
 		return nil
 	}
-	// Clusters in one node of the layer above the leaves differ only to a limit on clusters.
+	// Clusters in one node of the layer above the leaves differ only to a limit on clusters, or to a scattered domain.
 	lowest := s.layers[max(len(s.layers)-2, 1)]
 	alike := lowest
-	if s.limitOnClusters().layer != nil {
+	if s.limitOnClusters().layer != nil || scattered {
 		lowest = s.leafLayer()
 	}
 	p := &packer{filling: newFilling(s, lowest), firstDomain: make([]int32, len(s.layers)), repairs: quickRepairs}
@@ -62,7 +63,6 @@ func newPacker(s *state, home []int32) *packer {
 		p.firstDomain[l.depth] = int32(len(p.caps))
 		p.caps = append(p.caps, slices.Repeat([]int32{s.replicas}, int(l.domainCount))...)
 	}
-	p.exposed = make([]int32, len(p.caps))
 	p.witness = make([]int32, lowest.size())
 	p.cells = make([]cell, lowest.size())
 	risks := make([]int32, 0, 4*alike.size())
@@ -82,6 +82,8 @@ func newPacker(s *state, home []int32) *packer {
 		}
 		*p.cell(v) = newCell(s.clustersUnder(v), risks[from:])
 	}
+	p.capScatteredDomains()
+	p.exposed = make([]int32, len(p.caps))
 	for _, limit := range s.limits {
 		p.groups = append(p.groups, newGroupCount(&s.tree, limit, lowest))
 	}

@@ -19,6 +19,8 @@ type problem struct {
 	// levels are the layers of the request's Levels, and survive those that must be survived.
 	levels, survive []*layer
 	limits          []groupLimit
+	// atMost and atLeast are the domains that those settings bound.
+	atMost, atLeast []boundedDomain
 	// homes are the domains that majority-in admits, each as the nodes that make it up.
 	homes        [][]int32
 	rules, gains []rule
@@ -64,6 +66,9 @@ func newProblem(request *framework.Request, clusters []cluster, maxClusters int3
 	}
 	if request.MajorityIn != nil {
 		p.homes = p.findHomes(request.MajorityIn)
+	}
+	if hasBounds(request) {
+		p.findBoundedDomains()
 	}
 	p.rules, p.gains = p.orderRules()
 	return p

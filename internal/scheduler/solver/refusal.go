@@ -79,8 +79,11 @@ func explain(request *framework.Request) *framework.Refusal {
 		return p.best() != nil
 	}
 	bare := *request
-	bare.Survive, bare.MajorityIn, bare.Groups = nil, nil, nil
-	var settings []string
+	bare.Survive, bare.MajorityIn, bare.Groups, bare.AtMost, bare.AtLeast = nil, nil, nil, nil, nil
+	settings, refusal := tryBounds(request, bare, possible)
+	if refusal != nil {
+		return refusal
+	}
 	for _, level := range request.Survive {
 		alone := bare
 		if alone.Survive = []v1alpha1.Level{level}; !possible(alone) {

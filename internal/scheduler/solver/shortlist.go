@@ -10,7 +10,8 @@ import (
 // hold replicas, and as many as may be used of the best by each measure.
 func (p *problem) shortlisted() *problem {
 	most := int(p.limitOnClusters().max)
-	if most == 0 || len(p.clusters) <= middlingFleet {
+	// A bound tells apart clusters that share all their nodes.
+	if most == 0 || len(p.clusters) <= middlingFleet || hasBounds(p.request) {
 		return p
 	}
 	room := func(c *cluster) int64 { return int64(min(c.Max, p.replicas)) }

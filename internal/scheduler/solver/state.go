@@ -57,7 +57,7 @@ func (s *state) require(home []int32) bool {
 		b := &s.bounds[home[0]]
 		b.lo, home = max(b.lo, s.majority), nil
 	}
-	if !s.limitLoad(s.leafLayer(), s.replicas) {
+	if !s.boundNodes() || !s.limitLoad(s.leafLayer(), s.replicas) {
 		return false
 	}
 	for _, l := range s.survive {

@@ -1,5 +1,7 @@
 package solver
 
+import "slices"
+
 // effort says how hard to look for a witness.
 type effort bool
 
@@ -59,10 +61,11 @@ func (p *packer) witnessHolds() bool {
 // pack fills the cells in an order, at first only up to their wishes if any are given.
 func (p *packer) pack(order []int32, wish func(v int32) int32) bool {
 	for _, seeded := range []bool{false, true} {
-		if seeded && !p.hasMin() || !p.restart() {
+		if seeded && !p.hasMin() && !slices.ContainsFunc(p.atLeast, boundedDomain.isScattered) || !p.restart() {
 			return false
 		}
 		if seeded {
+			p.seedAtLeast(order)
 			p.seedGroups(order)
 		}
 		if wish != nil {
