@@ -14,6 +14,8 @@ const (
 	SettingSurvive        = Group + "/survive"
 	SettingMajorityIn     = Group + "/majority-in"
 	SettingMinAvailable   = Group + "/min-available"
+	SettingAtMost         = Group + "/at-most"
+	SettingAtLeast        = Group + "/at-least"
 	SettingClientsIn      = Group + "/clients-in"
 	SettingLeaderIn       = Group + "/leader-in"
 	SettingSpread         = Group + "/spread"

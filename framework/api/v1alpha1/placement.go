@@ -179,6 +179,9 @@ type Step struct {
 	Count int32 `json:"count,omitempty"`
 	// Exposed lists the levels that are survived before and after the whole change, but not after this step.
 	Exposed []Level `json:"exposed,omitempty"`
+	// ForcedBy is the entry of SettingAtMost that puts a removal before its replacement.
+	// Such a step is exposed even if no level is: it leaves fewer replicas than the workload has.
+	ForcedBy string `json:"forcedBy,omitempty"`
 }
 
 // LeaderRank is the index of a member's group in PreferredLeaders, or else the number of groups. The lower is preferred.

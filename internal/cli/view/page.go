@@ -74,11 +74,26 @@ func (p *page) steps(steps []v1alpha1.Step, ofCopies bool) {
 			action = fmt.Sprintf("%s the pods in %s", step.Action, step.Cluster)
 		}
 		rows[i] = []string{fmt.Sprintf("%*d. %s", len(fmt.Sprint(len(steps))), i+1, action)}
-		if len(step.Exposed) > 0 {
-			rows[i] = append(rows[i], "! exposed to the loss of a "+either(step.Exposed))
+		if mark := exposure(step); mark != "" {
+			rows[i] = append(rows[i], mark)
 		}
 	}
 	p.table("Steps", rows)
+}
+
+// exposure returns "" for a step that is safe.
+func exposure(step v1alpha1.Step) string {
+	if len(step.Exposed) == 0 && step.ForcedBy == "" {
+		return ""
+	}
+	mark := "! exposed"
+	if len(step.Exposed) > 0 {
+		mark += " to the loss of a " + either(step.Exposed)
+	}
+	if step.ForcedBy != "" {
+		mark += "; at-most " + step.ForcedBy + " puts it before its replacement"
+	}
+	return mark
 }
 
 func (p *page) verdicts(verdicts []explain.Verdict) {

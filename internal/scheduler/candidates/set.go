@@ -9,6 +9,7 @@ import (
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	"github.com/karmada-io/karmada/pkg/util"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 )
@@ -20,6 +21,8 @@ type Set struct {
 	All []Candidate
 	// Lost counts the replicas that are to be replaced, those of deleted clusters included.
 	Lost model.Counts
+	// AtLeast has a bound for each domain that at-least names, or covers under the term.
+	AtLeast []framework.Bound
 	// Wake is when the next failover-after ends, or zero.
 	Wake time.Time
 

@@ -32,6 +32,7 @@ func (s Stages) warnings(doc *document.Document) []string {
 		warnOfEnsemble(s.Seen, counts),
 		warnOfRoundTrips(s.Seen, s.Target.Candidates),
 		warnOfLeaders(s.Seen, counts),
+		warnOfBounds(s.Seen),
 		warnOfQuotas(s.Seen),
 		ofClusters,
 		warnOfUnschedulablePods(s.Estimates, model.MaxListed-len(ofClusters)),

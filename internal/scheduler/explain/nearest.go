@@ -34,6 +34,8 @@ type search struct {
 	// levels are those that the request names anywhere, and used has the target's domains of each.
 	levels []v1alpha1.Level
 	used   []map[string]bool
+	// namedIn lists, for each candidate, the bounds that name a domain in which it counts. It is nil without bounds.
+	namedIn [][]int
 	// largest is the highest count in the target.
 	largest                  int32
 	nearbyBudget, fullBudget int
@@ -54,6 +56,7 @@ func newSearch(placer *target.Placer, request *framework.Request, counts model.C
 	for _, group := range request.Groups {
 		s.levels = append(s.levels, group.Level)
 	}
+	s.noteBounds()
 	for _, level := range s.levels {
 		used := map[string]bool{}
 		for _, c := range s.chosen {
@@ -83,6 +86,9 @@ func (s *search) class(index int) string {
 	fmt.Fprint(&class, min(c.Max, s.largest), min(c.Preferred, s.largest), c.Weight)
 	if writes := s.request.Writes; writes != nil {
 		fmt.Fprintf(&class, ";%q%d", latency.Region(c.Location), latency.Choice(writes, c.Name, c.Location))
+	}
+	if s.namedIn != nil {
+		fmt.Fprint(&class, ";", s.namedIn[index])
 	}
 	for i, level := range s.levels {
 		class.WriteString(";")

@@ -28,6 +28,8 @@ type reasons struct {
 	search     *search
 	comparison *solver.Comparison
 	byClass    map[string]reason
+	// full has the bound of at-most that stops each of the target's clusters from having more, if one does.
+	full map[string]framework.Bound
 }
 
 type reason struct{ why, fix string }
@@ -42,7 +44,7 @@ func (r *reasons) of(index int, set *candidates.Set) (why, fix string) {
 	case share > r.running[name] && c.Room.Basis != capacity.Unreported && share > c.Room.Replicas:
 		return "chosen, though not all of its replicas fit yet", ""
 	case share > 0:
-		return "chosen", ""
+		return r.ofChosen(name), ""
 	case refusal != nil:
 		return cmp.Or(refusal.Plain, refusal.Text), refusal.Fix
 	case r.target == nil:
@@ -89,6 +91,9 @@ func (r *reasons) firstRuleAgainst(candidate int) (why, fix string) {
 		return "it could take replicas; the fleet is too large to search for every cluster's rule", "select fewer clusters to see the rule"
 	}
 	if err != nil {
+		if why, fix := r.search.boundAgainst(candidate); why != "" {
+			return why, fix
+		}
 		return "no valid placement has a replica in it",
 			fmt.Sprintf("relax %s, %s or the policy's spreadConstraints", v1alpha1.SettingSurvive, v1alpha1.SettingMajorityIn)
 	}

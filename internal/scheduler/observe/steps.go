@@ -41,7 +41,7 @@ func (o *Observation) StepObservation(stranded model.Counts) steps.Observation {
 			Delivered: o.Delivery.Delivered[name] && o.Override == o.Stored.Memory.Override,
 		}
 		if c := o.Fleet.Get(name); c != nil {
-			seen.ID, seen.Ready, seen.ReadyChanged = c.ID(), c.Ready, c.ReadyChanged
+			seen.ID, seen.Location, seen.Ready, seen.ReadyChanged = c.ID(), &c.Location, c.Ready, c.ReadyChanged
 		}
 		return seen
 	}

@@ -30,6 +30,8 @@ var readers = map[string]func(s *Settings, value string) error{
 	v1alpha1.SettingSurvive:      func(s *Settings, v string) (err error) { s.Survive, err = list(v, level); return },
 	v1alpha1.SettingMajorityIn:   func(s *Settings, v string) (err error) { s.MajorityIn, err = majorityIn(v); return },
 	v1alpha1.SettingMinAvailable: func(s *Settings, v string) (err error) { s.MinAvailable, err = count(v); return },
+	v1alpha1.SettingAtMost:       func(s *Settings, v string) (err error) { s.bounds().AtMost, err = boundList(v, upperBound); return },
+	v1alpha1.SettingAtLeast:      func(s *Settings, v string) (err error) { s.bounds().AtLeast, err = boundList(v, lowerBound); return },
 	v1alpha1.SettingClientsIn:    func(s *Settings, v string) (err error) { s.writes().ClientsIn, err = list(v, region); return },
 	v1alpha1.SettingLeaderIn:     func(s *Settings, v string) (err error) { s.writes().LeaderIn, err = list(v, domain); return },
 	v1alpha1.SettingSpread: func(s *Settings, v string) error {

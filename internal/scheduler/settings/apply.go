@@ -8,11 +8,12 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
 
-// Request hands the settings that bear on placement to the Assign plugin. The caller adds the candidates.
+// Request hands the settings that bear on placement to the Assign plugin. The caller adds the candidates,
+// and at-least, whose domains depend on those that the policy selects.
 func (s *Settings) Request(key string, replicas int32) *framework.Request {
 	return &framework.Request{
 		Key: key, Replicas: replicas, Mode: s.Mode, MinAvailable: s.MinAvailableOf(replicas),
-		Levels: s.Levels, Survive: s.Survive, MajorityIn: s.MajorityIn, Groups: s.Groups,
+		Levels: s.Levels, Survive: s.Survive, MajorityIn: s.MajorityIn, Groups: s.Groups, AtMost: s.AtMost(),
 		OddSpread: s.OddSpread, Division: s.Division,
 	}
 }
@@ -21,7 +22,7 @@ func (s *Settings) Request(key string, replicas int32) *framework.Request {
 func (s *Settings) StepRules(replicas int32) steps.Rules {
 	return steps.Rules{
 		Mode: s.Mode, Replicas: replicas, MinAvailable: s.MinAvailable, Gate: s.Gate, Approval: s.Approval,
-		StartOrder: s.StartOrder, StepTimeout: s.StepTimeout, Naming: steps.Naming{Address: s.Address},
+		StartOrder: s.StartOrder, StepTimeout: s.StepTimeout, Naming: steps.Naming{Address: s.Address}, AtMost: s.AtMost(),
 	}
 }
 

@@ -51,6 +51,8 @@ type Settings struct {
 	Room         v1alpha1.Room
 	// Writes is nil unless one of its settings is set for an ensemble.
 	Writes *Writes
+	// Bounds is nil unless at-most or at-least is set.
+	Bounds *Bounds
 
 	Gate           v1alpha1.Gate
 	Approval       v1alpha1.Approval
@@ -116,7 +118,7 @@ func ParseAs(
 	if s.Mode != v1alpha1.ModeQuorum {
 		s.Writes = nil
 	}
-	if err := cmp.Or(s.checkMode(annotations), s.checkTogether(spec.Replicas)); err != nil {
+	if err := cmp.Or(s.checkMode(annotations), s.checkTogether(spec.Replicas), s.checkBounds()); err != nil {
 		return nil, &framework.Refusal{Reason: v1alpha1.ReasonInvalidSetting, Message: err.Error()}
 	}
 	return s, nil

@@ -23,7 +23,12 @@ func (p *planner) approves(next v1alpha1.Step) bool {
 	if p.rules.Approval != v1alpha1.ApprovalStep {
 		return true
 	}
-	return p.findings.note(p.awaitApproval("the next step", fmt.Sprint(p.sequence, goal.Counts, next)))
+	return p.findings.note(p.awaitApproval("the next step", fmt.Sprintf("%d %v %s", p.sequence, goal.Counts, stepDetails(next))))
+}
+
+// stepDetails must stay as it is for the steps of the first release, or an upgrade would void the approvals that were given.
+func stepDetails(step v1alpha1.Step) string {
+	return fmt.Sprintf("{%s %s %d %v}%s", step.Action, step.Cluster, step.Count, step.Exposed, step.ForcedBy)
 }
 
 // awaitApproval compares the user's approval with a digest of what waits.

@@ -3,6 +3,7 @@ package steps
 import (
 	"slices"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps/route"
@@ -55,17 +56,20 @@ func (s *situation) planSteps(allStops func() []route.Stop) {
 		}
 		stop.Min, stop.Max = min(stop.Min, stop.From, stop.To), max(stop.Max, stop.To)
 	}
-	if !stepsAreValid(s.goal.Steps, stops) {
+	if !stepsAreValid(s.goal.Steps, stops, s.rules.AtMost) {
 		s.goal.Steps = route.Steps(route.Move{
-			Stops: stops, Keep: s.goal.Keep, MinAvailable: s.rules.MinAvailable,
+			Stops: stops, Keep: s.goal.Keep, MinAvailable: s.rules.MinAvailable, AtMost: s.rules.AtMost,
 			Ceiling: max(s.goal.Origin.Replicas, s.goal.Counts.Total()) + 1,
 		})
 	}
 }
 
 // stepsAreValid reports whether steps end at the target, stay in bounds, remove the
-// members that are down first, and otherwise add before they remove.
-func stepsAreValid(steps []v1alpha1.Step, stops []route.Stop) bool {
+// members that are down first, and otherwise add before they remove, unless at-most forbids that.
+func stepsAreValid(steps []v1alpha1.Step, stops []route.Stop, atMost []framework.Bound) bool {
+	if !keepsAtMost(steps, stops, atMost) {
+		return false
+	}
 	at := make(map[string]*route.Stop, len(stops))
 	var total, wanted, down int32
 	for _, stop := range stops {
@@ -87,7 +91,7 @@ func stepsAreValid(steps []v1alpha1.Step, stops []route.Stop) bool {
 			stop.Down, down = stop.Down-1, down-1
 		}
 		stop.From, total = stop.From+change, total+change
-		if stop.From < stop.Min || change > 0 && stop.From > stop.Max || total < floor {
+		if stop.From < stop.Min || change > 0 && stop.From > stop.Max || total < floor && step.ForcedBy == "" {
 			return false
 		}
 	}

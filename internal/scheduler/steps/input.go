@@ -19,6 +19,8 @@ type Rules struct {
 	StartOrder   []string
 	StepTimeout  time.Duration
 	Naming       Naming
+	// AtMost bounds every addition.
+	AtMost []framework.Bound
 	// AwaitsOverride makes a cluster enter spec.clusters without replicas, so that no pod starts ahead of its override.
 	AwaitsOverride bool
 	// Rolling says that a partition can hold back template changes. Partition is the user's own.
@@ -46,8 +48,10 @@ type Observation struct {
 
 // Cluster is what is seen of the workload in one cluster.
 type Cluster struct {
-	ID    string
-	Ready bool
+	ID string
+	// Location is nil for a cluster that has been deleted.
+	Location *framework.Location
+	Ready    bool
 	// ReadyChanged is when Ready last changed.
 	ReadyChanged time.Time
 	// Suspended says that dispatch to the cluster is suspended.

@@ -16,7 +16,8 @@ func (p *planner) nextMembershipStep() (next v1alpha1.Step, may bool) {
 	if next.Action == v1alpha1.ActionRemove {
 		cost = p.removal(p.nextToLeave(next.Cluster))
 	}
-	return next, p.findings.note(p.awaitTurn(next)) && p.mayBegin() && p.findings.note(p.admit(cost)) && p.approves(next)
+	return next, p.findings.note(p.awaitTurn(next)) && p.mayBegin() && p.boundsAllow(next, cost) &&
+		p.findings.note(p.admit(cost)) && p.approves(next)
 }
 
 // nextToLeave is the highest of a cluster's members that are down, or else its highest, since that is how a StatefulSet shrinks.

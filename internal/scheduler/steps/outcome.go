@@ -91,7 +91,7 @@ func (p *planner) describeEnsemble(out *Outcome) {
 		p.findings.warn(p.report.Warnings...)
 	}
 	p.findings.warn(p.warnOfVacancies()...)
-	p.findings.warn(warnOfExposure(out.Steps), p.warnOfBlockedRemoval(), p.warnOfSharedNames())
+	p.findings.warn(warnOfExposure(out.Steps), warnOfRemovingFirst(out.Steps), p.warnOfBlockedRemoval(), p.warnOfSharedNames())
 	p.findings.warn(p.warnOfReusedClaims()...)
 	p.findings.warn(p.warnOfStuckPods()...)
 }
@@ -147,8 +147,8 @@ func (p *planner) describeStateless(out *Outcome) {
 	}
 	p.bootstrapped = p.bootstrapped || out.Ready.Total() >= max(1, p.rules.MinAvailable)
 	if p.goal != nil {
-		adds, removes := p.statelessSteps(out.Dispatch)
-		out.Steps = append(out.Steps, adds...)
-		out.Steps = append(out.Steps, removes...)
+		var cutShort string
+		out.Steps, cutShort = p.listRounds(out.Dispatch)
+		p.findings.warn(warnOfRemovingFirst(out.Steps), cutShort)
 	}
 }

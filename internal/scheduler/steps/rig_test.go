@@ -71,6 +71,7 @@ func newRig(t *testing.T, gate v1alpha1.Gate) *rig {
 	}}
 	for _, name := range clusterNames {
 		r.clusters[name] = &site{Cluster: steps.Cluster{ID: name, Ready: true}, failing: map[int]bool{}, terminating: map[int]bool{}}
+		r.clusters[name].Location = &framework.Location{}
 	}
 	return r
 }
@@ -119,7 +120,7 @@ func (r *rig) decide() {
 	order := steps.Order{Refusal: r.refusal, Survives: survives, Stops: func() (stops []route.Stop) {
 		for _, name := range clusterNames {
 			most := max(r.target[name], position.Counts()[name], r.room[name])
-			stops = append(stops, route.Stop{Name: name, Location: &framework.Location{}, Max: most})
+			stops = append(stops, route.Stop{Name: name, Location: r.clusters[name].Location, Max: most})
 		}
 		return stops
 	}}

@@ -52,6 +52,7 @@ func (p *planner) takeStatelessStep(dispatch model.Counts) {
 		p.add(dispatch, next)
 	default:
 		p.sequence++
+		p.goal.Begun = true
 		for _, step := range next.steps {
 			dispatch[step.Cluster] -= step.Count
 		}
@@ -72,6 +73,12 @@ func (p *planner) showStatelessStep(dispatch model.Counts) {
 // nextBatch returns the steps that come next, and whether they may begin. If not, the findings say why.
 func (p *planner) nextBatch(dispatch model.Counts) (next batch, may bool) {
 	adds, removes := p.statelessSteps(dispatch)
+	if len(adds) > 0 && len(p.rules.AtMost) > 0 {
+		shift := p.newShift(dispatch)
+		if adds = shift.add(); len(adds) == 0 {
+			return p.makeRoom(shift)
+		}
+	}
 	next, rank := batch{steps: removes}, len(p.rules.StartOrder)+1
 	if len(adds) > 0 {
 		rank = p.startRank(adds[0].Cluster)

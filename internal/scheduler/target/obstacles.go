@@ -38,8 +38,11 @@ func (c *chooser) blameWholeness(refusal framework.Refusal) string {
 	const whole = "the %s stays whole in one cluster, since each cluster would do all of its work, and "
 	kind, replicas := c.Seen.Spec.Resource.Kind, c.Seen.Spec.Replicas
 	if c.current.Any(func(c *candidates.Candidate) bool { return c.Max.Replicas >= replicas }) {
-		return fmt.Sprintf(whole+"one cluster cannot meet the policy: remove what asks for several, such as %s or minGroups",
-			kind, v1alpha1.SettingSurvive)
+		setting := v1alpha1.SettingSurvive
+		if c.Seen.Settings.Bounds != nil {
+			setting = v1alpha1.SettingAtMost + ", " + v1alpha1.SettingAtLeast + ", " + setting
+		}
+		return fmt.Sprintf(whole+"one cluster cannot meet the policy: remove what asks for several, such as %s or minGroups", kind, setting)
 	}
 	return fmt.Sprintf(whole+"no cluster can hold all %d replicas: add room to one, or ask for fewer", kind, replicas)
 }

@@ -58,7 +58,7 @@ func (p *Placer) Request(set *candidates.Set, fewestMoves bool) *framework.Reque
 	}
 	*p.buffer = offered
 	request := p.seen.Settings.Request(p.seen.Key, p.seen.Spec.Replicas)
-	request.FewestMoves, request.Candidates, request.Writes = fewestMoves, offered, p.seen.Writes
+	request.FewestMoves, request.Candidates, request.Writes, request.AtLeast = fewestMoves, offered, p.seen.Writes, set.AtLeast
 	return request
 }
 
@@ -136,9 +136,10 @@ func allowLastResorts(request *framework.Request, set *candidates.Set) {
 	})
 }
 
-// relax leaves nothing of rule 1 but the filters and capacity.
+// relax leaves nothing of rule 1 but the filters, capacity and at-most.
 func relax(request *framework.Request) {
-	request.Survive, request.MajorityIn, request.Groups = nil, nil, nil
+	request.Survive, request.MajorityIn, request.Groups, request.AtLeast = nil, nil, nil, nil
+	request.ToleratesExcess = len(request.AtMost) > 0
 }
 
 // withoutReservations is the placement that others' recent reservations stand in the way of, or nil.
@@ -165,9 +166,20 @@ func (p *Placer) repair(set *candidates.Set) (model.Counts, error) {
 		}
 		return p.duplicate(set, groups)
 	}
+	if len(set.AtLeast) > 0 {
+		// Giving up at-least may be enough, and then survive and the rest still hold.
+		lenient := *set
+		lenient.AtLeast = nil
+		if counts, err := p.place(&lenient, true); !isRefusal(err) {
+			return counts, err
+		}
+	}
 	request := p.Request(set, true)
 	relax(request)
 	allowLastResorts(request, set)
+	if len(request.AtMost) > 0 {
+		return p.repairWithinBounds(request, set)
+	}
 	shortfall := int64(request.Replicas)
 	for i := range request.Candidates {
 		shortfall -= int64(request.Candidates[i].Max)
@@ -224,6 +236,10 @@ func (p *Placer) stillValid(goal *steps.Goal, set *candidates.Set) bool {
 		if count > 0 {
 			offer := request.Candidates[i]
 			offer.Held, offer.Min, offer.Max = count, count, count
+			if goal.Relaxed && len(request.AtMost) > 0 {
+				// Only what already runs may exceed at-most.
+				offer.Min = min(count, c.Running)
+			}
 			used = append(used, offer)
 		}
 	}

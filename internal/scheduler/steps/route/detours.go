@@ -18,8 +18,13 @@ const (
 // and then those that share the fewest domains with the move and with each other.
 func detours(move Move, stops []Stop) []Stop {
 	var empty []*Stop
+	before, after := Headroom(move.AtMost, move.Stops), Headroom(move.AtMost, move.Stops)
+	for i, stop := range move.Stops {
+		after.Add(i, stop.To-stop.From)
+	}
 	for i := range move.Stops {
-		if stop := &move.Stops[i]; stop.From == 0 && stop.To == 0 && stop.Max > 0 {
+		// A cluster whose domain is full at both ends would take the place of one that can help.
+		if stop := &move.Stops[i]; stop.From == 0 && stop.To == 0 && stop.Max > 0 && (!before.IsFull(i) || !after.IsFull(i)) {
 			empty = append(empty, stop)
 		}
 	}

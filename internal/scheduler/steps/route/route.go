@@ -7,6 +7,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model/bounds"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model/topology"
 )
 
@@ -25,6 +26,19 @@ type Stop struct {
 
 func (s *Stop) site() topology.Site { return topology.Site{Name: s.Name, Location: s.Location} }
 
+// Headroom follows what at-most allows at each stop, from the start of a move.
+func Headroom(atMost []framework.Bound, stops []Stop) *bounds.Headroom {
+	if len(atMost) == 0 {
+		return nil
+	}
+	sites := make([]topology.Site, len(stops))
+	for i := range stops {
+		sites[i] = stops[i].site()
+		sites[i].Replicas = stops[i].From
+	}
+	return bounds.NewHeadroom(atMost, sites)
+}
+
 // Move asks for an order of steps in Quorum mode.
 type Move struct {
 	// Stops that are empty before and after are possible detours, the best first.
@@ -36,10 +50,15 @@ type Move struct {
 	// Ceiling, unless zero, is a total that no addition may exceed. It keeps a move
 	// that is replanned while it has its extra member from taking a second.
 	Ceiling int32
+	// AtMost bounds every addition.
+	AtMost []framework.Bound
 }
 
 // Steps returns the steps of a move, one member at a time: the fewest that all
 // survive move.Keep, or else the direct ones with the fewest that do not.
+//
+// Only those may remove a member before its replacement joins, and only where move.AtMost allows no addition.
+// If that is not enough, as can happen where bounded domains cross, an addition breaks a bound. The caller must not take it.
 func Steps(move Move) []v1alpha1.Step {
 	var stops []Stop
 	for _, stop := range move.Stops {
@@ -59,6 +78,7 @@ func Steps(move Move) []v1alpha1.Step {
 	steps, _ = before.describe(steps, drops)
 
 	direct := newTerrain(move, stops)
+	direct.mayRemoveFirst = len(move.AtMost) > 0
 	exposed, safe := direct.describe(slices.Clone(steps), direct.leastExposed())
 	// No detour helps a target that is itself exposed.
 	if safe || len(exposed[len(exposed)-1].Exposed) > 0 {

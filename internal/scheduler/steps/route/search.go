@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"container/heap"
 	"slices"
+
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // The most states that a search may reach: one for the best path, and then one for any.
@@ -11,6 +13,9 @@ const (
 	exactBudget = 12_000
 	hastyBudget = 10_000
 )
+
+// removeFirstCost outweighs the exposed steps of any path, so that a path removes first as seldom as it can.
+const removeFirstCost = 4 * model.MaxMembers
 
 // pricing says what a step costs, or that it is ruled out.
 type pricing func(direct, exposed bool) (cost int32, allowed bool)
@@ -29,6 +34,9 @@ func (t *terrain) leastExposed() []step {
 	// The order of choices alone stays within the bounds wherever any order does.
 	for at := t.start(); at.distance > 0; {
 		next := slices.IndexFunc(t.choices, func(s step) bool { return at.isDirect(s) && at.allows(s) })
+		if _, forced := at.forcesRemoval(); forced {
+			next = slices.IndexFunc(t.choices, func(s step) bool { return at.isDirect(s) && s.change == remove })
+		}
 		if next < 0 {
 			next = slices.IndexFunc(t.choices, at.isDirect)
 		}
@@ -116,8 +124,10 @@ func (s *search) walk(at *position, from, to int32) {
 func (s *search) expand(at *position, current int32) {
 	from := s.nodes[current]
 	afterAdd, afterRemove := at.fatal(add), at.fatal(remove)
+	_, forced := at.forcesRemoval()
 	for _, choice := range at.choices {
-		if !at.allows(choice) {
+		removesFirst := forced && choice.change == remove && at.isDirect(choice)
+		if !removesFirst && !at.allows(choice) {
 			continue
 		}
 		fatal := afterAdd
@@ -128,6 +138,9 @@ func (s *search) expand(at *position, current int32) {
 		cost, allowed := s.price(direct, at.exposes(choice, fatal))
 		if !allowed {
 			continue
+		}
+		if removesFirst {
+			cost += removeFirstCost
 		}
 		to := node{choice, current, from.depth + 1, from.cost + cost, from.distance + 1, from.key + choice.key()}
 		if direct {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model/bounds"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model/topology"
 )
 
@@ -21,6 +23,10 @@ type terrain struct {
 	minAvailable int32
 	// The total stays within least and most.
 	least, most int32
+	atMost      []framework.Bound
+	// mayRemoveFirst lets the total fall to one below the target's, which is wanted, where atMost allows no addition.
+	mayRemoveFirst bool
+	wanted         int32
 	// levels holds the level of each outage, and risks the outages that hit each stop.
 	levels []v1alpha1.Level
 	risks  [][]int
@@ -39,6 +45,7 @@ func newTerrain(move Move, stops []Stop) *terrain {
 		t.choices = append(t.choices, step{int32(i), add}, step{int32(i), remove})
 	}
 	t.least, t.most = min(from, to), max(from, to)+1
+	t.atMost, t.wanted = move.AtMost, to
 	if move.Ceiling > 0 {
 		t.most = min(t.most, max(move.Ceiling, to, t.least+1))
 	}
@@ -74,11 +81,15 @@ func (t *terrain) describe(steps []v1alpha1.Step, path []step) (_ []v1alpha1.Ste
 	safe = true
 	at := t.start()
 	for _, s := range path {
-		at.take(s)
 		described := v1alpha1.Step{Action: v1alpha1.ActionAdd, Cluster: t.stops[s.stop].Name}
 		if s.change == remove {
 			described.Action = v1alpha1.ActionRemove
 		}
+		if bound, forced := at.forcesRemoval(); forced && s.change == remove {
+			described.ForcedBy, safe = bound.String(), false
+		}
+		safe = safe && (s.change == remove || !at.headroom.IsFull(int(s.stop)))
+		at.take(s)
 		for outage, load := range at.loads {
 			if level := t.levels[outage]; load > t.spare(at.total) && !slices.Contains(described.Exposed, level) {
 				described.Exposed = append(described.Exposed, level)
@@ -98,6 +109,7 @@ type position struct {
 	total, used   int32
 	// distance is how many direct steps lead to the target.
 	distance int32
+	headroom *bounds.Headroom
 }
 
 func (t *terrain) start() *position {
@@ -110,6 +122,7 @@ func (t *terrain) start() *position {
 			at.take(step{int32(i), add})
 		}
 	}
+	at.headroom = Headroom(t.atMost, t.stops)
 	return at
 }
 
@@ -123,6 +136,7 @@ func (p *position) take(s step) {
 	p.counts[s.stop] += s.change
 	p.used += min(p.counts[s.stop], 1)
 	p.total += s.change
+	p.headroom.Add(int(s.stop), s.change)
 	for _, outage := range p.risks[s.stop] {
 		p.loads[outage] += s.change
 	}
@@ -133,9 +147,28 @@ func (p *position) isDirect(s step) bool { return (p.stops[s.stop].To-p.counts[s
 func (p *position) allows(s step) bool {
 	count, stop := p.counts[s.stop], &p.stops[s.stop]
 	if s.change == add {
-		return p.total < p.most && count < max(stop.Max, stop.To) && (count > 0 || p.used < model.OrdinalBlocks)
+		return p.total < p.most && count < max(stop.Max, stop.To) && (count > 0 || p.used < model.OrdinalBlocks) &&
+			!p.headroom.IsFull(int(s.stop))
 	}
 	return p.total > p.least && count > max(0, min(stop.Min, stop.From, stop.To))
+}
+
+// forcesRemoval reports whether the ensemble has just its count, and at-most stops every addition that the target needs.
+func (p *position) forcesRemoval() (first framework.Bound, forced bool) {
+	if !p.mayRemoveFirst || p.total != p.wanted {
+		return first, false
+	}
+	for i := len(p.stops) - 1; i >= 0; i-- {
+		if p.counts[i] >= p.stops[i].To {
+			continue
+		}
+		var room int32
+		if room, first = p.headroom.At(i); room > 0 {
+			return first, false
+		}
+		forced = true
+	}
+	return first, forced
 }
 
 // fatal counts the outages whose present load would be too much after a change of the total.
