@@ -115,8 +115,12 @@ func TestEveryExampleIsPlacedOnTheExampleFleet(t *testing.T) {
 	}
 	for _, entry := range slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return !entry.IsDir() }) {
 		t.Run(entry.Name(), func(t *testing.T) {
-			result := run(t, "", "plan", "-o", "json", "-f", filepath.Join(examples, "fleet.yaml"),
-				"-f", filepath.Join(examples, entry.Name()))
+			args := []string{"plan", "-o", "json", "-f", filepath.Join(examples, "fleet.yaml")}
+			// This one is only another policy for etcd.
+			if entry.Name() == "tie-breaker" {
+				args = append(args, "-f", filepath.Join(examples, "etcd", "statefulset.yaml"))
+			}
+			result := run(t, "", append(args, "-f", filepath.Join(examples, entry.Name()))...)
 			refused := strings.Contains(result.out, "Karmada would refuse")
 			if result.code != cli.ExitOK || result.err != "" || len(result.reports(t)) == 0 || refused {
 				t.Errorf("exit code %d\n%s%s", result.code, result.err, result.out)

@@ -77,6 +77,9 @@ func (s Stages) outlook(c *clusters.Cluster) (outlook string, failover time.Time
 		}
 	case s.Target.Candidates.Lost[c.Name] > 0:
 		outlook = "no other cluster has room for " + those
+		if len(policy.AtMost()) > 0 {
+			outlook += " within " + v1alpha1.SettingAtMost
+		}
 	default:
 		failover = s.Position.DownSince(c.Name).Add(policy.FailoverAfter)
 		outlook = fmt.Sprintf("%s are replaced at %s, by %s", those, failover.UTC().Format(time.RFC3339), v1alpha1.SettingFailoverAfter)

@@ -148,11 +148,14 @@ func beyondAtMost(request *framework.Request) *framework.Refusal {
 			"at-most: %s is exceeded by clusters whose count cannot fall, which hold %d: bring them back or lift their suspension, "+
 				"or raise the bound", broken, most)
 	}
-	level := request.AtMost[len(request.AtMost)-1].Level
-	found, _ := whereCandidatesAre(request, level)
-	if level != v1alpha1.LevelCluster {
-		found += fmt.Sprintf(" (a cluster counts against every %s that it might be in)", noun(level, 1))
+	tooLittle := fmt.Sprintf("at-most: %s leaves too little room for %s", listBounds(request.AtMost), replicas(request.Replicas))
+	const fix = "add room or clusters elsewhere"
+	levels := slices.DeleteFunc(levelsOf(request.AtMost), func(level v1alpha1.Level) bool { return level == v1alpha1.LevelCluster })
+	if len(levels) == 0 {
+		return refuse(v1alpha1.ReasonUnsatisfiable, "%s in the clusters that the policy allows: %s, or raise the bound", tooLittle, fix)
 	}
-	return refuse(v1alpha1.ReasonUnsatisfiable, "at-most: %s leaves too little room for %s, and %s; %s, or raise the bound",
-		listBounds(request.AtMost), replicas(request.Replicas), found, fixFor(request, level, "add room or clusters elsewhere"))
+	level := levels[len(levels)-1]
+	found, _ := whereCandidatesAre(request, level)
+	return refuse(v1alpha1.ReasonUnsatisfiable, "%s, and %s (a cluster counts against every %s that it might be in); %s, or raise the bound",
+		tooLittle, found, noun(level, 1), fixFor(request, level, fix))
 }

@@ -1,0 +1,33 @@
+# The same policy, with east-2 in place of east-1.
+apiVersion: policy.karmada.io/v1alpha1
+kind: PropagationPolicy
+metadata:
+  name: etcd
+  annotations:
+    # Place nothing unless the loss of any one region leaves a majority.
+    quorum-scheduler.io/survive: region
+    # A step ends when etcd's own member list shows it. This also turns on failover and moving back.
+    quorum-scheduler.io/gate: Reported
+    # The tie-breaker never holds two members, nor a data centre three: not in a move, and not after a failover.
+    quorum-scheduler.io/at-most: "cluster=north-1:1, region:2"
+    # If the tie-breaker's member is elected, its agent hands over to a data centre.
+    quorum-scheduler.io/leader-in: region=east, region=west
+spec:
+  schedulerName: quorum-scheduler
+  placement:
+    clusterAffinity:
+      clusterNames: [east-2, west-1, north-1]
+  # The StatefulSet is divided. The rest goes whole to every cluster that could hold a member.
+  resourceSelectors:
+    - {apiVersion: apps/v1, kind: StatefulSet, name: etcd}
+    - {apiVersion: v1, kind: ConfigMap, name: etcd-agent}
+    - {apiVersion: v1, kind: ConfigMap, name: etcd-settings}
+    - {apiVersion: v1, kind: Secret, name: etcd}
+    - {apiVersion: v1, kind: Service, name: etcd}
+    - {apiVersion: v1, kind: Service, name: etcd-client}
+    - {apiVersion: multicluster.x-k8s.io/v1alpha1, kind: ServiceExport, name: etcd}
+    - {apiVersion: multicluster.x-k8s.io/v1alpha1, kind: ServiceExport, name: etcd-client}
+    - {apiVersion: v1, kind: ServiceAccount, name: etcd}
+    - {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, name: etcd}
+    - {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, name: etcd}
+    - {apiVersion: policy/v1, kind: PodDisruptionBudget, name: etcd}
