@@ -96,7 +96,7 @@ func (c *cluster) asObject() *clusterv1alpha1.Cluster {
 		ready.Status = metav1.ConditionTrue
 	}
 	return &clusterv1alpha1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Name: c.name},
+		ObjectMeta: metav1.ObjectMeta{Name: c.name, Annotations: c.first().roundTrips[c.region]},
 		Spec:       clusterv1alpha1.ClusterSpec{Region: c.region},
 		Status: clusterv1alpha1.ClusterStatus{
 			Conditions: []metav1.Condition{ready}, APIEnablements: servedAPIs,

@@ -20,8 +20,9 @@ func (r *referee) deciding(decision *scheduler.Decision, k *knowledge) {
 			r.tookGap[c.index] = r.tookGap[c.index] || k.hadGap[c.index] && share.Replicas > before.AssignedReplicasForCluster(c.name)
 		}
 	}
+	removesFirst := r.judgeBounds(decision.Document, before, after, k)
 	if r.mode == v1alpha1.ModeStateless {
-		r.judgeCounts(before, after, k)
+		r.judgeCounts(before, after, k, removesFirst)
 		return
 	}
 	old, doc := r.hub.document, decision.Document
@@ -162,14 +163,14 @@ func (r *referee) judgeLostPods(c *cluster, count int32, doc *document.Document,
 }
 
 // judgeCounts holds a Stateless move to adding, waiting and only then removing.
-func (r *referee) judgeCounts(before, after *workv1alpha2.ResourceBindingSpec, k *knowledge) {
+func (r *referee) judgeCounts(before, after *workv1alpha2.ResourceBindingSpec, k *knowledge, removesFirst bool) {
 	var total int32
 	lowered := false
 	for _, c := range r.clusters {
 		has := after.AssignedReplicasForCluster(c.name)
 		total, lowered = total+has, lowered || has < before.AssignedReplicasForCluster(c.name)
 	}
-	if lowered && total < k.replicas {
+	if lowered && total < k.replicas && !removesFirst {
 		r.object(ruleEarly, "replicas are removed, which leaves %d of %d", total, k.replicas)
 	}
 	for _, c := range r.clusters {

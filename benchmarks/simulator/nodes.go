@@ -43,7 +43,7 @@ func (r *referee) judgeFailover(dead server, ensembleID string) {
 		return
 	}
 	hasRoom := func(name string) bool {
-		return name != dead.home.name && r.cluster(name).room() > int32(len(r.cluster(name).pods))
+		return name != dead.home.name && r.cluster(name).room() > int32(len(r.cluster(name).pods)) && r.mayReplace(dead, name)
 	}
 	stays := slices.ContainsFunc(doc.Members, func(m v1alpha1.Member) bool { return identityOf(m) == dead.identity })
 	state := doc.State()

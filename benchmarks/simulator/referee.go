@@ -75,12 +75,14 @@ type knowledge struct {
 	replicas, minAvailable int32
 	sawLife                bool
 	selected               []string
+	atMost                 boundList
 }
 
 func (r *referee) knowledgeOf(seen *view, heard map[string]time.Time) *knowledge {
 	k := &knowledge{
 		ready: seen.ready, replicas: seen.binding.Spec.Replicas, minAvailable: seen.policy.minAvailable(), selected: seen.policy.names(),
 	}
+	k.atMost = seen.policy.bounds(v1alpha1.SettingAtMost)
 	reported := r.now
 	k.late, k.hadGap = forever, seen.hadGap
 	for _, c := range r.clusters {

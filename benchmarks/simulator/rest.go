@@ -96,6 +96,8 @@ func (w *world) doubtHold(reason v1alpha1.Reason) string {
 		justified = least > replicas || w.mode == v1alpha1.ModeQuorum && least > 0 && least < model.Majority(replicas)
 	case v1alpha1.ReasonNoClusterFits, v1alpha1.ReasonInsufficientRoom, v1alpha1.ReasonUnsatisfiable:
 		justified = !w.canPlace(policy.annotations[v1alpha1.SettingSurvive] != "", (*cluster).promisedToRivals)
+	case v1alpha1.ReasonNoSpareMember:
+		justified = w.cannotRemoveFirst()
 	case v1alpha1.ReasonCannotReturn:
 		justified = w.leavesOutALastMember()
 	case v1alpha1.ReasonNoMajority:
@@ -140,7 +142,7 @@ func (w *world) canPlace(surviveRegion bool, taken func(*cluster) int32) bool {
 		}
 		total += room
 	}
-	return total >= w.hub.template.replicas
+	return total >= w.hub.template.replicas && w.boundsAdmitAPlacement(surviveRegion, taken)
 }
 
 // isVacant reports whether a pod is no member's, and stays only because a member's pod has a higher ordinal.
@@ -191,5 +193,5 @@ func (w *world) doubtStable() string {
 			}
 		}
 	}
-	return ""
+	return w.doubtBounds(running)
 }

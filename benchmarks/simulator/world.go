@@ -48,6 +48,8 @@ type world struct {
 	scheduler ourScheduler
 	referee   referee
 	links     []*link
+	// roundTrips has the annotations of each region's clusters.
+	roundTrips map[string]map[string]string
 	// onDecision, if set, is a fault that waits for a certain decision.
 	onDecision func(*document.Document)
 }
@@ -71,6 +73,8 @@ type setup struct {
 	tracing bool
 	// withAgents runs the agent's real decisions in place of the blind ensemble.
 	withAgents bool
+	// withBounds draws the settings of bounds.go too.
+	withBounds bool
 	// rivals is how many more workloads compete for the same room.
 	rivals int
 	// blows, if set, are drawn in place of the usual ones. Tests use them to make a rare coincidence common.
