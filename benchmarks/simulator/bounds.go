@@ -49,11 +49,12 @@ func (w *world) editBounds() {
 
 // moveWithoutHeadroom bounds each region by what it is to hold, and takes one cluster out. Such a move must remove first.
 func (w *world) moveWithoutHeadroom() {
-	doc := w.hub.document
-	if doc == nil || doc.Target == nil {
+	doc, out := w.hub.document, w.victim()
+	isNeighbour := func(c *cluster) bool { return c != out && c.region == out.region }
+	if doc == nil || doc.Target == nil || !slices.ContainsFunc(w.clusters, isNeighbour) {
 		return
 	}
-	regions, out := model.Counts{}, w.victim()
+	regions := model.Counts{}
 	var names, entries []string
 	for _, c := range w.clusters {
 		if regions[c.region] += 0; c != out {
@@ -192,10 +193,17 @@ func (r *referee) judgeBounds(doc *document.Document, before, after *workv1alpha
 	case !removesFirst:
 	case r.mode == v1alpha1.ModeQuorum:
 		r.floor = min(r.floor, max(active(doc), k.replicas-1))
-	case has.Total() < min(had.Total(), max(1, k.minAvailable)):
-		r.object(ruleEarly, "replicas are removed first, which leaves %d, fewer than min-available", has.Total())
+	case dispatched(after) < min(dispatched(before), max(1, k.minAvailable)):
+		r.object(ruleEarly, "replicas are removed first, which leaves %d, fewer than min-available", dispatched(after))
 	}
 	return removesFirst
+}
+
+func dispatched(spec *workv1alpha2.ResourceBindingSpec) (total int32) {
+	for _, target := range spec.Clusters {
+		total += target.Replicas
+	}
+	return total
 }
 
 // countMembers returns the members that were to stay, all that there are now, and the clusters of the new ones.

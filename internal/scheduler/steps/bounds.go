@@ -74,12 +74,12 @@ func (s *situation) siteOf(cluster string, replicas int32) topology.Site {
 func (p *planner) lackSpare(removal v1alpha1.Step, ready, all, needed int32) {
 	message := fmt.Sprintf("at-most %s allows no addition until a replica has left cluster %s, and none is spare: "+
 		"%d of %d are ready, and %d are needed; ", removal.ForcedBy, removal.Cluster, ready, all, needed)
+	fix := "raise the bound by one until the move is over"
 	if all > needed {
-		p.findings.note(waitFor(v1alpha1.ReasonNoSpareMember, message+"waiting for more to be ready"))
+		p.findings.note(waitFor(v1alpha1.ReasonNoSpareMember, message+"waiting for more to be ready, unless you "+fix))
 		return
 	}
-	fix := "raise the bound by one until the move is over"
-	if p.rules.MinAvailable >= needed {
+	if all > topology.Needed(p.rules.Mode, all, 0) {
 		fix += ", or lower min-available"
 	}
 	p.findings.holdFor(refuse(v1alpha1.ReasonNoSpareMember, message+fix))
