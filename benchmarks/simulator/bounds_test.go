@@ -10,7 +10,9 @@ import (
 )
 
 func TestHistoriesWithBounds(t *testing.T) {
-	for args, want := range map[string]string{"--seeds 300": "300 histories, 0 violations;", "--seeds 50 --agents": "50 histories, 0 violations;"} {
+	for args, want := range map[string]string{
+		"--seeds 300": "300 histories, 0 violations;", "--seeds 50 --agents": "50 histories, 0 violations;",
+	} {
 		if code, output := runCommand(honest(t), "--bounds "+args); code != 0 || !strings.HasPrefix(output, want) {
 			t.Errorf("%s: exit code %d:\n%s", args, code, output)
 		}
