@@ -253,4 +253,3 @@ func (w *world) meddle(lasting time.Duration) {
 		w.setSetting(v1alpha1.SettingSurvive, level)
 	}
 }
-
