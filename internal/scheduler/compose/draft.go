@@ -45,7 +45,7 @@ func Hold(subject *observe.Subject, known *estimates.Estimates, refusal *framewo
 	doc.Phase, doc.Reason, doc.Message = v1alpha1.PhaseHeld, refusal.Reason, refusal.Message
 	doc.Target, doc.Steps, doc.NotBefore, doc.Awaiting = nil, nil, nil, ""
 	doc.Replicas = subject.Spec.Replicas
-	doc.Memory.Progress = steps.Halt(doc.State(), subject.Replicas.Statuses, subject.Now).Progress
+	doc.Memory.Progress = steps.Halt(doc.State(), subject.Replicas.Statuses, subject.IsSuspended, subject.Now).Progress
 	if s := subject.Settings; s != nil && s.Kind == settings.KindUncounted {
 		doc.WithoutReplicas, doc.Clusters = true, describeCopies(subject.Fleet, subject.Dispatched)
 	} else if len(doc.Members) == 0 {

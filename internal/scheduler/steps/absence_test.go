@@ -289,3 +289,21 @@ func TestNoMemberTakesAPodWhoseDeletionIsStillOnItsWay(t *testing.T) {
 		r.expectSteps(want)
 	}
 }
+
+func TestNoMemberTakesAPodThatItsControllerHasYetToDelete(t *testing.T) {
+	for name, c := range map[string]struct {
+		notTerminating int32
+		want           string
+	}{"running": {2, ""}, "terminating": {1, "+a"}} {
+		t.Run(name, func(t *testing.T) {
+			r := detailed(t, counts{"a": 2, "b": 1, "c": 1})
+			a := r.clusters["a"]
+			a.lagging = true
+			r.aim(counts{"a": 1, "b": 1, "c": 1})
+			r.expectSteps("-a")
+			a.Status.Generation, a.Status.Updated, a.Status.Current = a.generation+1, c.notTerminating, c.notTerminating
+			r.aim(counts{"a": 2, "b": 1, "c": 1})
+			r.expectSteps(c.want)
+		})
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
 
 func (r *rig) setAllFailing(failing bool) {
@@ -87,5 +88,17 @@ func TestNoCureBelowALeaver(t *testing.T) {
 	r.decide()
 	if open := r.openHosts(); open != "" || len(r.State.Underway) != 1 {
 		t.Errorf("the open clusters are %q, beside the steps %v", open, r.State.Underway)
+	}
+}
+
+func TestAnOpenClusterIsClosedWhenItsUnreadyTopMemberLeaves(t *testing.T) {
+	r := five(t, v1alpha1.GateReady)
+	r.template, r.broken = 2, 2
+	r.expectSteps("^a")
+	r.clusters["a"].Stranded, r.cause = 1, steps.CauseRepair
+	r.aim(counts{"a": 1, "b": 2, "c": 2})
+	r.decide()
+	if open := r.openHosts(); open != "" || r.State.Members[1].State != v1alpha1.MemberLeaving {
+		t.Errorf("the open clusters are %q, and the members %v", open, r.State.Members)
 	}
 }

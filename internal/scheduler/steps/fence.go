@@ -33,7 +33,8 @@ func (s *situation) liftFences() (next time.Time) {
 			continue
 		}
 		switch generation, deadline := cluster.Status.Generation, h.fence.Since.Add(s.rules.StepTimeout); {
-		case generation == 0 || generation > h.fence.Generation:
+		// The generation says that the cluster has the count, and not that its controller has acted on it.
+		case (generation == 0 || generation > h.fence.Generation) && !cluster.Status.dropsPod:
 			h.fence = nil
 		case !s.isPast(deadline):
 			next = earliest(next, deadline)
@@ -86,7 +87,8 @@ func withoutDroppedPods(seen Observation) func(string) Cluster {
 		if status := cluster.Status; status != nil && status.Replicas > count {
 			kept := *status
 			kept.Replicas, kept.Ready, kept.Updated = count, min(status.Ready, count), min(status.Updated, count)
-			kept.Current = min(status.Current, count)
+			// Kubernetes counts a terminating pod as neither updated nor current.
+			kept.Current, kept.dropsPod = min(status.Current, count), max(status.Updated, status.Current) > count
 			cluster.Status = &kept
 		}
 		return cluster

@@ -85,4 +85,6 @@ type Status struct {
 	// Current counts the pods of the revision that all had when the last rollout finished.
 	Current int32
 	Healthy bool
+	// dropsPod says that a pod beyond the count, which the counts leave out, has yet to be deleted.
+	dropsPod bool
 }

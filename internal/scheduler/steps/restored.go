@@ -182,10 +182,10 @@ func (s *situation) restoreMember(actual, old *ensemble, member v1alpha1.Member)
 	return nil
 }
 
-// runsBeyond reports whether a member takes part though a count leaves its pod out. A backup from a pause, or
+// runsBeyond reports whether the application has a member, up or down, whose pod a count leaves out. A backup from a pause, or
 // from the start of a join, has such a count under the right epoch.
 func (s *situation) runsBeyond(h *host, count int32) bool {
 	return s.report != nil && slices.ContainsFunc(s.membersIn(h.name), func(m *v1alpha1.Member) bool {
-		return h.position(m) >= count && slices.Contains(s.report.Reachable, m.ID)
+		return h.position(m) >= count && s.report.lists(m.ID)
 	})
 }

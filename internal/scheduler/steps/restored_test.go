@@ -150,13 +150,33 @@ func TestARestoredHubDoesNotWaitForAStepThatAClusterHasTaken(t *testing.T) {
 	r.aim(counts{"a": 1, "b": 1, "c": 1})
 	r.decide()
 	backup, dispatch := r.State, maps.Clone(r.Dispatch)
-	r.run()
+	r.apply()
+	r.decide()
+	// The lower count has arrived, and the next peer list has not.
+	r.applyIn("a", r.clusters["a"])
 	r.State, r.Dispatch = backup, dispatch
 	r.decide()
 	r.run()
+	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
 	if fence := r.State.Host("a").Fence; fence != nil {
 		t.Errorf("cluster a has yet to pass generation %d", fence.Generation)
 	}
+}
+
+func TestARestoredHubThatIsHeldDoesNotWaitForAClusterThatIsClosedAlready(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.template = 2
+	r.apply()
+	r.decide()
+	backup, a := r.State, r.clusters["a"]
+	r.apply()
+	r.decide()
+	r.apply()
+	a.Suspended = true
+	r.State = steps.Halt(backup, map[string]*steps.Status{"a": a.Status}, r.isSuspended, r.now)
+	a.Suspended = false
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
 }
 
 func TestARestoredHubDoesNotWaitForACountThatAClusterAlreadyHas(t *testing.T) {
@@ -293,4 +313,20 @@ func TestMembersMayDifferOnceTheSuspensionIsLifted(t *testing.T) {
 	if r.decide(); r.Reason == v1alpha1.ReasonHubBehind {
 		t.Error(r.Message)
 	}
+}
+
+func TestARestoredHubCountsThePodOfAVoterThatIsDown(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.aim(counts{"a": 2, "b": 1, "c": 1})
+	r.decide()
+	backup, dispatch, a := r.State, maps.Clone(r.Dispatch), r.clusters["a"]
+	r.decide()
+	r.apply()
+	r.State, r.Dispatch, a.Suspended = backup, dispatch, true
+	for i := range r.reports {
+		r.reports[i].Reachable = []int32{1, 11, 21}
+	}
+	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
+	r.decide()
+	r.expectDispatch(counts{"a": 2, "b": 1, "c": 1})
 }

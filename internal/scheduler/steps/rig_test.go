@@ -144,6 +144,8 @@ func (r *rig) observation() steps.Observation {
 	}
 }
 
+func (r *rig) isSuspended(cluster string) bool { return r.clusters[cluster].Suspended }
+
 func (r *rig) isUp(cluster string, position int) bool {
 	s := r.clusters[cluster]
 	return s.Ready && position < len(s.pods) && !s.failing[position] && !s.terminating[position] && s.pods[position] != r.broken

@@ -263,7 +263,7 @@ func TestAHoldClosesAnOpenCluster(t *testing.T) {
 	r := five(t, v1alpha1.GateReady)
 	r.template, r.broken = 2, 2
 	r.expectSteps("^a")
-	early := steps.Halt(r.State, map[string]*steps.Status{"a": r.clusters["a"].Status}, r.now)
+	early := steps.Halt(r.State, map[string]*steps.Status{"a": r.clusters["a"].Status}, r.isSuspended, r.now)
 	r.Dispatch["e"] = 1
 	r.decide()
 	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonPlacementEdited)

@@ -65,7 +65,7 @@ func (*update) observe(*situation) {}
 
 func (u *update) check(s *situation) answer {
 	status := u.status(s)
-	_, staying := s.countIn(u.host.name)
+	members, staying := s.countIn(u.host.name)
 	switch {
 	// Karmada calls a StatefulSet unhealthy for as long as any pod is old.
 	case status != nil && s.isUpdated(u.host, status) && s.podsAreReady(u.host, status) && (status.Healthy || s.podsKeptOld(u.host) > 0) &&
@@ -75,6 +75,9 @@ func (u *update) check(s *situation) answer {
 		return answer{result: abort}
 	// A lost member's pod may never be ready, and stays until steps are taken that wait for this one.
 	case u.host.surplus > 0:
+		return answer{result: abort}
+	// A leaver's pod may be all that keeps Kubernetes from the ready ones below, and beside it counts do not show those.
+	case staying < members:
 		return answer{result: abort}
 	case s.isGivenUp(u.host) && s.isPast(u.since.Add(s.rules.StepTimeout)):
 		return answer{result: abort}
