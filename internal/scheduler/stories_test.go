@@ -261,3 +261,14 @@ func TestOnlyAReadyClusterIsSaidToFailADelivery(t *testing.T) {
 		t.Errorf("with a down and b ready, the warnings are:\n%s", warnings)
 	}
 }
+
+func TestAFailoverWithNowhereToGoSaysWhatWouldHelp(t *testing.T) {
+	s := newStory(t, 2)
+	s.after(0, "a1 b1")
+	s.setReady("a", metav1.ConditionFalse)
+	s.setReady("b", metav1.ConditionFalse)
+	s.after(time.Hour, "a1 b1")
+	if message := s.last.Document.Message; !strings.Contains(message, "bring one back or add a cluster") {
+		t.Errorf("the message is %q", message)
+	}
+}

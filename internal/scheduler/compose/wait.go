@@ -80,6 +80,9 @@ func (s Stages) outlook(c *clusters.Cluster) (outlook string, failover time.Time
 		if len(policy.AtMost()) > 0 {
 			outlook += " within " + v1alpha1.SettingAtMost
 		}
+		if len(s.Target.Candidates.Lost) > 1 {
+			outlook += "; one that has lost any takes none, so bring one back or add a cluster to the policy"
+		}
 	default:
 		failover = s.Position.DownSince(c.Name).Add(policy.FailoverAfter)
 		outlook = fmt.Sprintf("%s are replaced at %s, by %s", those, failover.UTC().Format(time.RFC3339), v1alpha1.SettingFailoverAfter)

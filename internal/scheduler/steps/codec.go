@@ -24,7 +24,7 @@ func decode(state State) *ensemble {
 			name: stored.Name, clusterID: stored.ClusterID, block: stored.Block, ordinalStart: stored.OrdinalStart,
 			used: stored.Used, surplus: stored.Surplus, lagging: stored.Lagging, fence: stored.Fence, nudges: stored.Nudges,
 			started: stored.Started, interrupted: stored.Interrupted, gaining: stored.Gaining,
-			ran: stored.Ran, reclaimed: stored.Reclaimed, uniform: stored.Uniform,
+			ran: stored.Ran, reclaimed: stored.Reclaimed, uniform: stored.Uniform, renewed: stored.Renewed,
 		}
 		if !stored.Updating.IsZero() {
 			h.update = &update{host: h, since: stored.Updating, repairs: stored.Repairs}
@@ -59,7 +59,7 @@ func (e *ensemble) encode() State {
 			Name: h.name, ClusterID: h.clusterID, Block: h.block, OrdinalStart: h.ordinalStart,
 			Used: h.used, Surplus: h.surplus, Lagging: h.lagging, Fence: h.fence, Nudges: h.nudges,
 			Started: h.started, Interrupted: h.interrupted, Gaining: h.gaining,
-			Ran: h.ran, Reclaimed: h.reclaimed, Uniform: h.uniform,
+			Ran: h.ran, Reclaimed: h.reclaimed, Uniform: h.uniform, Renewed: h.renewed,
 		}
 		if h.update != nil {
 			stored.Updating, stored.Repairs = h.update.since, h.update.repairs

@@ -37,7 +37,7 @@ type host struct {
 	name, clusterID                    string
 	block, ordinalStart, used, surplus int32
 	lagging, ran, reclaimed            bool
-	uniform                            int64
+	uniform, renewed                   int64
 	started, interrupted, gaining      time.Time
 	fence                              *Fence
 	nudges                             int32

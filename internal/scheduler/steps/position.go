@@ -62,6 +62,7 @@ func (p *planner) observeEnsemble() {
 	p.forgetInterruptions()
 	p.noteAbsences()
 	p.noteUniform()
+	p.noteRenewed()
 	p.followTrial()
 	p.hosts = slices.DeleteFunc(p.hosts, func(h *host) bool { return p.isRetired(h) && !p.seen.Cluster(h.name).hasCopy() })
 	p.reassess()

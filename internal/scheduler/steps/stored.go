@@ -72,6 +72,8 @@ type Host struct {
 	Reclaimed bool `json:"reclaimed,omitempty"`
 	// Uniform is the template generation at which all the host's pods were last seen to have one revision, since it was last open.
 	Uniform int64 `json:"uniform,omitempty"`
+	// Renewed is the template generation that all the host's pods were last seen to have, in a rollout that a vacant pod keeps unfinished.
+	Renewed int64 `json:"renewed,omitempty"`
 	// Ran says that a report came from the host before bootstrap.
 	Ran bool `json:"ran,omitempty"`
 	// Fence is set from a change to the host until its status is proven to show that change.

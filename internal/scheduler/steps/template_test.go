@@ -379,10 +379,24 @@ func TestAPodThatMayHaveTheOldTemplateAboveAVacantOneIsNamed(t *testing.T) {
 	if slices.ContainsFunc(r.Warnings, isDoubt) {
 		t.Errorf("the warnings are %q", r.Warnings)
 	}
-	// Kubernetes makes a deleted pod again as it was before the last rollout that it saw finish.
+	// An edit of the count raises the generation too, and so what was seen of this template no longer holds.
+	r.State.Host("a").Renewed--
 	r.clusters["a"].pods[1] = 1
 	r.run()
 	r.expectWarning("a pod in cluster a has an earlier template")
+}
+
+func TestAPodThatIsKnownToHaveTheOldTemplateAboveAVacantOneIsUpdated(t *testing.T) {
+	r := vacated(t)
+	r.template = 2
+	r.run()
+	// Kubernetes makes a deleted pod again as it was before the last rollout that it saw finish.
+	r.clusters["a"].pods[1] = 1
+	r.expectSteps("^a")
+	if pods := r.clusters["a"].pods; !slices.Equal(pods, []int64{2, 2}) {
+		t.Errorf("the pods have the templates %v", pods)
+	}
+	r.expect(v1alpha1.PhaseStable, "")
 }
 
 func TestNoPodIsCuredWhileAnotherClusterRestartsReadyVoters(t *testing.T) {

@@ -185,8 +185,8 @@ func (s *situation) isUpdated(h *host, status *Status) bool {
 		return status.Updated >= status.Replicas
 	}
 	// A pod that is created in a closed host has the old template, and a new vacant pod would count in its place.
-	// Equal counts may be of one revision, beside a vacant pod that stays Terminating.
-	if s.hasOldPodFromVacancyUp(h, status) && status.Updated != status.Current {
+	// Equal counts may be of one revision, beside a vacant pod that stays Terminating, unless this template is known to be a second.
+	if s.hasOldPodFromVacancyUp(h, status) && (status.Updated != status.Current || h.isRenewed(status)) {
 		return false
 	}
 	return status.Updated >= status.Replicas-s.podsKeptOld(h)

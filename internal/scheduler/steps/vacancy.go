@@ -89,6 +89,23 @@ func (s *situation) warnOfVacancies() (warnings []string) {
 	return warnings
 }
 
+// noteRenewed remembers the hosts in which a template has replaced every pod, and is still not the current revision.
+func (s *situation) noteRenewed() {
+	for _, h := range s.hosts {
+		status := s.freshStatus(h)
+		switch {
+		case !s.rules.Rolling || len(s.vacancies(h)) == 0:
+			h.renewed = 0
+		case status != nil && status.Current == 0 && status.Updated == status.Replicas:
+			h.renewed = status.TemplateGeneration
+		}
+	}
+}
+
+func (h *host) isRenewed(status *Status) bool {
+	return h.renewed != 0 && h.renewed == status.TemplateGeneration
+}
+
 // mayHaveOldMember is about the pods that are created in a closed host. They get the template of the
 // last rollout that finished, and none finishes beside a vacant pod.
 func (s *situation) mayHaveOldMember(h *host) bool {
