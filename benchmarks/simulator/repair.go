@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/simulator/raft"
@@ -18,15 +19,26 @@ import (
 // userInterval is how long the user takes to look at an ensemble without a quorum, and to look again.
 const userInterval = 2 * time.Minute
 
-// askForAdoption is called while a supervisor refuses its volume.
-func (a *agent) askForAdoption() {
+// askUser is called while a supervisor will not use its volume.
+func (a *agent) askUser(act func()) {
 	if v := a.volume; !v.awaitsUser {
 		v.awaitsUser = true
 		a.after(a.between(time.Second, 40*time.Second), func() {
 			if v.awaitsUser = false; a.agentIn(a.runsIn) == a {
-				a.adopt()
+				act()
 			}
 		})
+	}
+}
+
+func (a *agent) advisesDeletion() bool {
+	return strings.Contains(a.supervisor.said, decide.ErrDeleteClaim.Error())
+}
+
+func (a *agent) followAdvice() {
+	if a.advisesDeletion() {
+		a.note("the user deletes the claim of %s, as its log advises", a.name)
+		a.replaceVolume(a.claim, volume{})
 	}
 }
 

@@ -83,9 +83,12 @@ func (a *agent) runSupervisor() {
 	case decide.Refuse:
 		// The container ends, and starts again.
 		a.supervisor = supervisor{changedAt: a.time(), said: next.Why}
-		a.askForAdoption()
+		a.askUser(a.adopt)
 		return
 	case decide.Wait:
+		if a.advisesDeletion() {
+			a.askUser(a.followAdvice)
+		}
 		if a.server == nil {
 			return
 		}
