@@ -32,6 +32,7 @@ func (w *world) restoreHub(lasting time.Duration) {
 			slices.ContainsFunc(doc.Members, canReport) {
 			w.note("FAULT: the hub is restored to epoch %d from epoch %d, with dispatch suspended", backup.document.Epoch, doc.Epoch)
 			w.referee.forgetUntold(backup.document)
+			w.referee.recall(backup.document)
 			w.hub.restore(&backup)
 			w.awaitRealMembers()
 		}
@@ -47,6 +48,15 @@ func (r *referee) forgetUntold(backup *document.Document) {
 		}
 		if !slices.ContainsFunc(backup.Members, isIt) && !slices.ContainsFunc(r.clusters, wasTold) {
 			delete(r.listed, identityOf(member))
+		}
+	}
+}
+
+// recall is for a backup with members that an earlier restore had made the referee forget.
+func (r *referee) recall(backup *document.Document) {
+	for _, member := range backup.Members {
+		if _, listed := r.listed[identityOf(member)]; !listed {
+			r.listed[identityOf(member)] = r.ensemble.serverFor(member)
 		}
 	}
 }

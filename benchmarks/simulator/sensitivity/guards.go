@@ -46,6 +46,7 @@ var guards = []guard{
 	always("planner/status-fence", steps+"fence.go", "generation > h.fence.Generation"),
 	always("planner/report-fresh", steps+"reports.go", "!s.isPast(report.Heartbeat.Add(v1alpha1.ReportLifetime))"),
 	never("planner/update-aborts", steps+"update.go", "u.endangers(s, status)"),
+	never("planner/shield", steps+"shield.go", "!isBack && isAtStake"),
 	always("planner/founders-proof", steps+"recall.go", "p.findings.note(p.awaitProof())"),
 	always("planner/hub-behind", steps+"restored.go", "report.Epoch <= s.epoch"),
 

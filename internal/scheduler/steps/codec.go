@@ -27,7 +27,7 @@ func decode(state State) *ensemble {
 			ran: stored.Ran, reclaimed: stored.Reclaimed, uniform: stored.Uniform, renewed: stored.Renewed,
 		}
 		if !stored.Updating.IsZero() {
-			h.update = &update{host: h, since: stored.Updating, repairs: stored.Repairs}
+			h.update = &update{host: h, since: stored.Updating, repairs: stored.Repairs, shieldedFor: stored.ShieldedFor}
 		}
 		e.hosts = append(e.hosts, h)
 	}
@@ -62,7 +62,7 @@ func (e *ensemble) encode() State {
 			Ran: h.ran, Reclaimed: h.reclaimed, Uniform: h.uniform, Renewed: h.renewed,
 		}
 		if h.update != nil {
-			stored.Updating, stored.Repairs = h.update.since, h.update.repairs
+			stored.Updating, stored.Repairs, stored.ShieldedFor = h.update.since, h.update.repairs, h.update.shieldedFor
 		}
 		state.Hosts = append(state.Hosts, stored)
 	}

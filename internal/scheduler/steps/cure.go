@@ -84,8 +84,12 @@ func (s *situation) awaitWordOnOldPods(h *host, status *Status) answer {
 // disruptionsDue is when the steps that may stop a ready voter of a serving ensemble will have outlasted step-timeout, or zero.
 func (s *situation) disruptionsDue() (due time.Time) {
 	for _, h := range s.hosts {
-		if h.update != nil && s.health.hasMajority() && s.health.ofHost(h.name).ready > 0 {
+		switch {
+		case !s.health.hasMajority() || s.health.ofHost(h.name).ready == 0:
+		case h.update != nil:
 			due = latest(due, h.update.since.Add(s.rules.StepTimeout))
+		case h.mayStillOpen():
+			due = latest(due, h.interrupted.Add(s.rules.StepTimeout))
 		}
 	}
 	for _, step := range s.underway {

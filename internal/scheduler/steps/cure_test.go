@@ -39,7 +39,7 @@ func TestATemplateIsNoCureForAMomentWithoutAMajority(t *testing.T) {
 	})
 }
 
-func TestOneClusterStaysOpenWhenTheMajorityReturnsBeforeItsCure(t *testing.T) {
+func TestNoClusterStaysOpenWhenTheMajorityReturnsBeforeItsCure(t *testing.T) {
 	r := detailed(t, counts{"a": 1, "b": 1, "c": 1, "d": 1, "e": 1})
 	reports := r.reports
 	r.setAllFailing(true)
@@ -55,7 +55,7 @@ func TestOneClusterStaysOpenWhenTheMajorityReturnsBeforeItsCure(t *testing.T) {
 	}
 	r.reports = reports
 	r.decide()
-	if open := r.openHosts(); len(open) != 1 {
+	if open := r.openHosts(); open != "" {
 		t.Errorf("the open clusters are %q", open)
 	}
 }
@@ -100,5 +100,17 @@ func TestAnOpenClusterIsClosedWhenItsUnreadyTopMemberLeaves(t *testing.T) {
 	r.decide()
 	if open := r.openHosts(); open != "" || r.State.Members[1].State != v1alpha1.MemberLeaving {
 		t.Errorf("the open clusters are %q, and the members %v", open, r.State.Members)
+	}
+}
+
+func TestNoCureBesideAClusterWhoseOpeningMayStillArrive(t *testing.T) {
+	r := five(t, v1alpha1.GateReady)
+	r.template = 2
+	r.apply()
+	r.decide()
+	r.clusters["a"].lagging, r.clusters["b"].failing[0], r.clusters["b"].failing[1] = true, true, true
+	r.expectSteps("")
+	if open := r.openHosts(); open != "" {
+		t.Errorf("the open clusters are %q", open)
 	}
 }

@@ -33,6 +33,9 @@ func (s *situation) liftFences() (next time.Time) {
 			continue
 		}
 		switch generation, deadline := cluster.Status.Generation, h.fence.Since.Add(s.rules.StepTimeout); {
+		// Karmada may have merged the two changes, and only time tells that from a closing that has yet to come.
+		case h.fence.Revokes && generation == h.fence.Generation+1 && !s.isPast(h.fence.Since.Add(restartAllowance)):
+			next = earliest(next, h.fence.Since.Add(restartAllowance))
 		// The generation says that the cluster has the count, and not that its controller has acted on it.
 		case (generation == 0 || generation > h.fence.Generation) && !cluster.Status.dropsPod:
 			h.fence = nil

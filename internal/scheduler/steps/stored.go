@@ -87,6 +87,8 @@ type Host struct {
 	Interrupted time.Time `json:"interrupted,omitzero"`
 	// Repairs counts the pods that the update may replace though no member is spare, since they are not ready.
 	Repairs int32 `json:"repairs,omitempty"`
+	// ShieldedFor is the member for whose restart the host is closed in the middle of its update.
+	ShieldedFor int32 `json:"shieldedFor,omitempty"`
 	// Gaining is when a Stateless host got replicas that others wait for.
 	Gaining time.Time `json:"gaining,omitzero"`
 }
@@ -95,6 +97,8 @@ type Host struct {
 type Fence struct {
 	Generation int64     `json:"generation"`
 	Since      time.Time `json:"since"`
+	// Revokes says that the change takes back an opening that had yet to show, so that the next generation may be that opening's.
+	Revokes bool `json:"revokes,omitempty"`
 }
 
 // Transition is a stored join or leave, as its member is Joining or Leaving.
@@ -181,4 +185,6 @@ func (s *State) Host(name string) *Host {
 
 // HoldsTemplate reports whether template changes are kept from the host. They never
 // are before bootstrap. A joiner or a leaver may vote, so its host is closed like any other.
-func (s *State) HoldsTemplate(host *Host) bool { return s.Bootstrapped && host.Updating.IsZero() }
+func (s *State) HoldsTemplate(host *Host) bool {
+	return s.Bootstrapped && (host.Updating.IsZero() || host.ShieldedFor != 0)
+}

@@ -16,6 +16,8 @@ type update struct {
 	since time.Time
 	// repairs counts the pods that may be replaced though no member is spare, since they are not ready.
 	repairs int32
+	// shieldedFor is the member for whose restart the host is closed meanwhile, or zero.
+	shieldedFor int32
 }
 
 // restart is the disruption of opening a host in its turn.
@@ -42,6 +44,9 @@ func (s *situation) beginUpdate(h *host, repairs int32) {
 // subject is the highest member that a report misses. Without one, it is the last that the new template has reached,
 // or else the first that it will.
 func (u *update) subject(s *situation) *v1alpha1.Member {
+	if awaited := s.member(u.shieldedFor); awaited != nil {
+		return awaited
+	}
 	members, updated := s.membersIn(u.host.name), 1
 	for _, member := range slices.Backward(members) {
 		if s.report != nil && !s.health.of(member.ID).answers {
@@ -61,8 +66,6 @@ func (u *update) describe(*situation) v1alpha1.Step {
 	return v1alpha1.Step{Action: v1alpha1.ActionUpdate, Cluster: u.host.name}
 }
 
-func (*update) observe(*situation) {}
-
 func (u *update) check(s *situation) answer {
 	status := u.status(s)
 	members, staying := s.countIn(u.host.name)
@@ -71,7 +74,7 @@ func (u *update) check(s *situation) answer {
 	case status != nil && s.isUpdated(u.host, status) && s.podsAreReady(u.host, status) && (status.Healthy || s.podsKeptOld(u.host) > 0) &&
 		s.health.ofHost(u.host.name).ready >= staying:
 		return answer{}
-	case u.endangers(s, status) || !s.seen.Cluster(u.host.name).Ready || staying == 0:
+	case u.shieldedFor == 0 && u.endangers(s, status) || !s.seen.Cluster(u.host.name).Ready || staying == 0:
 		return answer{result: abort}
 	// A lost member's pod may never be ready, and stays until steps are taken that wait for this one.
 	case u.host.surplus > 0:
@@ -135,8 +138,13 @@ func (u *update) othersAreCutOff(s *situation, needed int32) bool {
 // hasRival reports whether another open host has ready voters too, as when a majority returns in the middle of a cure.
 // Each could afford a restart, and not both.
 func (u *update) hasRival(s *situation) bool {
-	return slices.ContainsFunc(s.hosts, func(h *host) bool { return h != u.host && h.update != nil && s.health.ofHost(h.name).ready > 0 })
+	return slices.ContainsFunc(s.hosts, func(h *host) bool {
+		return h != u.host && (h.update != nil || h.mayStillOpen()) && s.health.ofHost(h.name).ready > 0
+	})
 }
+
+// mayStillOpen is true of a host that has just been closed again, since its opening may arrive first.
+func (h *host) mayStillOpen() bool { return !h.interrupted.IsZero() && h.fence != nil }
 
 // missingBelow counts the voters that a report misses below the next pod to restart. Kubernetes does not wait for those.
 func (u *update) missingBelow(s *situation) (missing int32) {
@@ -156,7 +164,12 @@ func (u *update) waiting(s *situation) answer {
 	message := "waiting for the pods in cluster " + u.host.name + " to be ready on the new template"
 	status, stuck := s.seen.Cluster(u.host.name).Status, u.subject(s)
 	if status != nil && !s.podsAreReady(u.host, status) && stuck != nil && !s.health.of(stuck.ID).answers {
-		message += fmt.Sprintf("; if pod %s stays unready, correct the template and then delete that pod", stuck.Name)
+		if u.shieldedFor == 0 {
+			message += fmt.Sprintf("; if pod %s stays unready, correct the template and then delete that pod", stuck.Name)
+		} else {
+			message += fmt.Sprintf("; no member is spare, so no later template goes in before pod %s is ready; "+
+				"if it stays unready, correct the template and then delete that pod, which brings back its earlier template", stuck.Name)
+		}
 		if s.rules.Gate == v1alpha1.GateReported {
 			message += ", or take the cluster out of the policy if its nodes are dead"
 		}
@@ -175,7 +188,9 @@ func (u *update) end(s *situation, how result) {
 	if s.seen.Cluster(u.host.name).Suspended {
 		u.host.nudges += lostNudges
 	}
+	mayBeOnItsWay := how == abort && u.host.fence != nil && u.shieldedFor == 0
 	s.setFence(u.host)
+	u.host.fence.Revokes = mayBeOnItsWay
 }
 
 // isUpdated reports whether every pod that an update must reach has the new template.

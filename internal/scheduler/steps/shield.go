@@ -1,0 +1,51 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+)
+
+// Karmada sends every edit straight to an open host, and Kubernetes begins each template at the highest pod, even while
+// a lower one is down. So while an update waits for a lower member and none is spare, a partition shields those above.
+
+// observe raises and lowers the shield.
+func (u *update) observe(s *situation) {
+	status := s.freshStatus(u.host)
+	if status == nil {
+		return
+	}
+	awaited := u.awaitedBelow(s, status)
+	if awaited == nil || !u.needsShield(s, status, awaited) {
+		awaited = &v1alpha1.Member{}
+	}
+	if u.shieldedFor != awaited.ID {
+		u.shieldedFor = awaited.ID
+		u.host.nudges++
+		s.setFence(u.host)
+	}
+}
+
+// awaitedBelow is the last member that the template has reached, unless that is the highest. It may be nil.
+func (u *update) awaitedBelow(s *situation, status *Status) *v1alpha1.Member {
+	if u.shieldedFor != 0 {
+		return s.member(u.shieldedFor)
+	}
+	// Before the lowest pod, only a report could say when to go on: the old pods may be the unready ones.
+	if status.Updated < 2 || s.report == nil && !s.isUpdated(u.host, status) {
+		return nil
+	}
+	members := s.stayingIn(u.host.name)
+	i := slices.IndexFunc(members, func(m *v1alpha1.Member) bool { return u.host.position(m) == status.Replicas-status.Updated })
+	if i < 0 {
+		return nil
+	}
+	return members[i]
+}
+
+func (u *update) needsShield(s *situation, status *Status, awaited *v1alpha1.Member) bool {
+	isBack := s.podsAreReady(u.host, status) || s.health.of(awaited.ID).answers && status.Ready >= status.Updated
+	// Without a majority, or a ready member here, there is nothing to lose and the next template may be the cure.
+	isAtStake := s.health.hasMajority() && s.health.ofHost(u.host.name).ready > 0
+	return !isBack && isAtStake && !s.affords(s.health.voters, disruption{stopsReadyVoter: true})
+}

@@ -1,0 +1,80 @@
+package steps_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+)
+
+// stuckBelow has template 2 on the top two pods of cluster a, and the lower of them is not ready on it.
+func stuckBelow(t *testing.T, gate v1alpha1.Gate, placement counts) (*rig, *site) {
+	r := running(t, gate, placement)
+	a := r.clusters["a"]
+	r.template = 2
+	r.apply()
+	r.decide()
+	a.failing[len(a.pods)-2] = true
+	r.run()
+	return r, a
+}
+
+func TestACorrectionRestartsNoMemberAboveAStuckOne(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r, a := stuckBelow(t, gate, counts{"a": 2, "b": 1})
+		r.template = 3
+		r.run()
+		r.pass(stepTimeout)
+		r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonStepStalled, "before pod zk-0 is ready")
+		if !slices.Equal(a.pods, []int64{2, 2}) {
+			t.Fatalf("the pods have the templates %v", a.pods)
+		}
+		a.pods[0], a.failing[0] = a.current, false
+		r.expectSteps("^b")
+		r.expect(v1alpha1.PhaseStable, "")
+		if !slices.Equal(a.pods, []int64{3, 3}) {
+			t.Errorf("the pods have the templates %v", a.pods)
+		}
+	})
+}
+
+func TestAnUpdateGoesOnOnceTheMemberInTheMiddleIsBack(t *testing.T) {
+	r, a := stuckBelow(t, v1alpha1.GateReported, counts{"a": 3})
+	if !r.State.HoldsTemplate(r.State.Host("a")) {
+		t.Error("cluster a is open")
+	}
+	clear(a.failing)
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+func TestACorrectionGoesInAtOnceWhereItCostsNothing(t *testing.T) {
+	for name, placement := range map[string]counts{"a spare member": {"a": 2, "b": 2, "c": 1}, "no majority": {"a": 2}} {
+		r, a := stuckBelow(t, v1alpha1.GateReady, placement)
+		r.template = 3
+		if r.run(); !slices.Equal(a.pods, []int64{3, 3}) {
+			t.Errorf("with %s, the pods have the templates %v", name, a.pods)
+		}
+	}
+}
+
+func TestAnOpeningThatWasTakenBackDoesNotPassForTheClosing(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.template = 2
+	r.apply()
+	r.decide()
+	r.clusters["b"].Status.Ready = 0
+	r.decide()
+	r.clusters["b"].Status.Ready = 1
+	r.clusters["a"].Status.Generation++
+	r.decide()
+	if open := r.openHosts(); open != "" {
+		t.Fatalf("the open clusters are %q", open)
+	}
+	r.now = r.now.Add(time.Minute)
+	r.decide()
+	if open := r.openHosts(); open != "a" {
+		t.Errorf("a minute later, the open clusters are %q", open)
+	}
+}
