@@ -61,6 +61,14 @@ groups:
           summary: "A change to {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has stopped part-way."
           description: kubectl quorum status says what the step waits for.
 
+      - alert: QuorumEnsembleStepsPaused
+        expr: max without (instance, pod, phase, reason) (quorum_scheduler_ensemble_phase{phase="Changing",reason="StepsPaused"})
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "A change to {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has waited 30 minutes for a pause to end."
+          description: It may be a failover. kubectl quorum status lists the steps, and kubectl quorum resume lets them begin.
+
       - alert: QuorumEnsembleHeld
         expr: max without (instance, pod, phase) (quorum_scheduler_ensemble_phase{phase="Held",reason!="DispatchSuspended"})
         for: 10m

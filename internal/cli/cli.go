@@ -84,7 +84,10 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	flags.StringVar(&s.schedulerName, "scheduler-name", v1alpha1.SchedulerName, "The name that the scheduler runs under")
 	flags.VarP(&s.format, "output", "o", "Print json or yaml in place of a drawing")
 	s.addCompletions(command)
-	command.AddCommand(s.planCommand(), s.statusCommand(), s.explainCommand(), s.approveCommand(), s.uninstallCommand())
+	command.AddCommand(
+		s.planCommand(), s.statusCommand(), s.explainCommand(), s.historyCommand(), s.waitCommand(),
+		s.approveCommand(), s.pauseCommand(), s.resumeCommand(), s.uninstallCommand(),
+	)
 	return command
 }
 

@@ -125,6 +125,7 @@ func (s *Scheduler) conclude(subject *observe.Subject, r *result, ledger *capaci
 	}
 	return &Decision{
 		Document: draft.Document, Annotation: annotation, Clusters: draft.Clusters, Term: draft.Term, Held: draft.Held, Note: draft.Note,
-		WantsRoom: draft.WantsRoom, Previous: subject.Previous, Wake: r.wake, Verdicts: r.verdicts, Reservation: ledger.Reservation(),
+		WantsRoom: draft.WantsRoom, Leader: draft.Leader, Previous: subject.Previous, Basis: subject.Stored, Wake: r.wake,
+		Verdicts: r.verdicts, Reservation: ledger.Reservation(),
 	}
 }

@@ -47,9 +47,9 @@ func footprintOf(doc *document.Document, replicas observe.Replicas) capacity.Foo
 	for _, cluster := range doc.Clusters {
 		footprint.Wanted[cluster.Name] = cluster.Replicas
 	}
-	// An approval may never come, so a goal that awaits one takes no room until it has begun, and no turn to rebalance.
+	// A goal that waits for the user takes no room until it has begun, and no turn to rebalance.
 	if goal := doc.Memory.Goal; goal != nil {
-		approved := doc.Awaiting == ""
+		approved := !doc.WaitsForUser()
 		moving := approved && doc.Phase != v1alpha1.PhaseHeld
 		footprint.Rebalancing = moving && goal.Cause == steps.CauseRebalance && doc.Mode == v1alpha1.ModeQuorum
 		for name, count := range goal.Counts {

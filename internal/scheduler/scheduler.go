@@ -81,8 +81,12 @@ type Decision struct {
 	Held *framework.Refusal
 	// Note is a warning about a resource that has no document to carry it, or "".
 	Note string
+	// Leader is the member that a report names, or zero.
+	Leader int32
 	// Previous is the document as it was stored, if it could be read.
 	Previous *document.Document
+	// Basis is what the decision started from: Previous, or else the recovery copy or a blank document.
+	Basis *document.Document
 	// Wake is when time alone can change the decision, or zero.
 	Wake time.Time
 	// WantsRoom says that more room in some cluster could change the decision.

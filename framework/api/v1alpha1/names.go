@@ -38,6 +38,8 @@ const (
 	AnnotationPlacement = Group + "/placement"
 	// AnnotationApproved releases what waits, once it equals the document's Awaiting.
 	AnnotationApproved = Group + "/approved"
+	// AnnotationStepsPaused lets no new step begin, unless it is absent, empty or "false".
+	AnnotationStepsPaused = Group + "/steps-paused"
 	// AnnotationStartEmpty, set to "true" on the record of a deleted ensemble, gives the next one of its name new claims.
 	AnnotationStartEmpty = Group + "/start-empty"
 )

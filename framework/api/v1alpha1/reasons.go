@@ -45,4 +45,5 @@ const (
 	ReasonRebalancePending   Reason = "RebalancePending"
 	ReasonRebalanceQueued    Reason = "RebalanceQueued"
 	ReasonPaused             Reason = "Paused"
+	ReasonStepsPaused        Reason = "StepsPaused"
 )

@@ -10,6 +10,7 @@ import (
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -32,6 +33,11 @@ type Hub struct {
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
+
+// NoBinding is an error for a name that no workload has, or none that Karmada has bound yet.
+type NoBinding string
+
+func (n NoBinding) Error() string { return string(n) }
 
 // Clusters lists the fleet. It never returns nil without an error.
 func (h *Hub) Clusters(ctx context.Context) ([]*clusterv1alpha1.Cluster, error) {
@@ -107,7 +113,8 @@ func (h *Hub) pick(bindings []*workv1alpha2.ResourceBinding, argument string) (*
 	case len(matches) > 1:
 		return nil, fmt.Errorf("%s names several workloads; write one of: %s", argument, strings.Join(choices, ", "))
 	case len(matches) == 0:
-		return nil, fmt.Errorf("no workload %s has a binding in %s; check the name, and that a policy selects it", argument, h.Where())
+		return nil, NoBinding(fmt.Sprintf("no workload %s has a binding in %s; check the name, and that a policy selects it",
+			argument, h.Where()))
 	}
 	return matches[0], nil
 }
@@ -123,6 +130,14 @@ func (h *Hub) Where() string {
 // IsOurs reports whether a binding names our scheduler.
 func (h *Hub) IsOurs(binding *workv1alpha2.ResourceBinding) bool {
 	return binding.Spec.SchedulerName == h.SchedulerName
+}
+
+func (h *Hub) requireOurs(binding *workv1alpha2.ResourceBinding, consequence string) error {
+	if h.IsOurs(binding) {
+		return nil
+	}
+	return Refusal(fmt.Sprintf("%s is placed by %s, and so %s", commandLineName(workloadOf(binding)),
+		cmp.Or(binding.Spec.SchedulerName, corev1.DefaultSchedulerName), consequence))
 }
 
 func kindOf(binding *workv1alpha2.ResourceBinding) settings.Kind {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
@@ -21,6 +22,10 @@ import (
 func Copies(seen *observe.Observation, copies target.Copies) Draft {
 	if copies.Refusal != nil {
 		return Hold(seen.Subject, &estimates.Estimates{}, copies.Refusal)
+	}
+	paused := seen.Stored != nil && observe.StepsPaused(seen.Binding)
+	if paused && !maps.Equal(seen.Dispatched, copies.Clusters) {
+		return Hold(seen.Subject, &estimates.Estimates{}, &framework.Refusal{Reason: v1alpha1.ReasonStepsPaused, Message: stepsArePaused})
 	}
 	draft := Draft{Clusters: targetClusters(copies.Clusters), Term: copies.Term}
 	warnings := slices.Concat(warnOfCopies(seen, copies), warnOfRefusedWorks(seen))
@@ -39,6 +44,9 @@ func Copies(seen *observe.Observation, copies target.Copies) Draft {
 	}
 	describeTrouble(doc, seen, copies.Wake)
 	describeChange(doc, seen.Dispatched, copies.Clusters)
+	if paused {
+		describePause(doc)
+	}
 	draft.Document = doc
 	return draft
 }

@@ -58,8 +58,13 @@ func Placement(from Stages) Draft {
 	from.describeWait(doc)
 	from.describeRefusal(doc)
 	doc.Warnings = from.warnings(doc)
+	if observe.StepsPaused(seen.Binding) {
+		describePause(doc)
+	}
 
-	draft := Draft{Document: doc, Clusters: targetClusters(outcome.Dispatch), Term: doc.Memory.Term, WantsRoom: from.wantsRoom(doc)}
+	draft := Draft{
+		Document: doc, Clusters: targetClusters(outcome.Dispatch), Term: doc.Memory.Term, WantsRoom: from.wantsRoom(doc), Leader: outcome.Leader,
+	}
 	if doc.Phase == v1alpha1.PhaseHeld {
 		draft.Held = &framework.Refusal{Reason: doc.Reason, Message: doc.Message}
 	}

@@ -29,6 +29,8 @@ type Draft struct {
 	Note string
 	// WantsRoom says that more room in some cluster could change the decision.
 	WantsRoom bool
+	// Leader is the member that a report names, or zero.
+	Leader int32
 
 	// unchanged marks a draft from Hold, which nothing smaller could replace.
 	unchanged bool

@@ -10,6 +10,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/deadline"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/observe"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 )
 
@@ -68,6 +69,8 @@ func (s Stages) outlook(c *clusters.Cluster) (outlook string, failover time.Time
 		outlook = "its peers still reach its members, so they stay"
 	case s.Seen.IsSuspended(c.Name):
 		outlook = those + " stay, since dispatch to it is suspended; lift that to have them replaced"
+	case observe.StepsPaused(s.Seen.Binding):
+		outlook = those + " stay"
 	case policy.NeverMoves():
 		outlook = neverMoves(s.Seen)
 	case policy.FailoverAfter == settings.Never:

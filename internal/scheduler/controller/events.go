@@ -15,6 +15,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/history"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/reconciler"
 )
@@ -45,7 +46,7 @@ func (l *listener) Stored(ctx context.Context, before *workv1alpha2.ResourceBind
 	for _, step := range stepsBegun(before, decision) {
 		l.metrics.steps.WithLabelValues(string(step.Action)).Inc()
 		if doc.Mode == v1alpha1.ModeQuorum {
-			message := fmt.Sprintf("%s in cluster %s, at epoch %d", step.Action, step.Cluster, doc.Epoch)
+			message := fmt.Sprintf("%s in cluster %s, at epoch %d: %s", step.Action, step.Cluster, doc.Epoch, describeStep(step, decision))
 			l.emit(ctx, before, corev1.EventTypeNormal, eventStepStarted, message)
 		}
 	}
@@ -82,6 +83,22 @@ func describeClusters(clusters []workv1alpha2.TargetCluster) string {
 		parts = append(parts, "...")
 	}
 	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// describeStep names a step's members and its cause, in the history's words.
+func describeStep(step v1alpha1.Step, decision *scheduler.Decision) string {
+	state := map[v1alpha1.Action]string{
+		v1alpha1.ActionAdd: string(v1alpha1.MemberJoining), v1alpha1.ActionRemove: string(v1alpha1.MemberLeaving),
+		v1alpha1.ActionUpdate: history.Updating,
+	}[step.Action]
+	var members []string
+	var cause string
+	for _, change := range (history.Update{Before: decision.Basis, After: decision.Document}).Changes() {
+		if change.Cluster == step.Cluster && change.State == state {
+			members, cause = append(members, change.Member), change.Cause
+		}
+	}
+	return fmt.Sprintf("%s (%s)", strings.Join(members, ", "), cause)
 }
 
 // stepsBegun compares a decision with the document before it.

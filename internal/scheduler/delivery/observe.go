@@ -129,7 +129,7 @@ func (s *Seen) observeReport(doc *document.Document, generated *GeneratedWork, h
 	}
 	s.Reports = append(s.Reports, steps.Report{
 		Cluster: generated.Cluster, Epoch: report.Epoch, ApplicationID: report.ApplicationID,
-		Voters: report.Voters, Learners: report.Learners, Reachable: report.Reachable,
+		Voters: report.Voters, Learners: report.Learners, Reachable: report.Reachable, Leader: report.Leader,
 		Members: report.Members, Alarms: report.Alarms, Warnings: report.Warnings, Written: report.HeartbeatTime.Time,
 		QuorumRead: report.QuorumRead, CannotHandOver: report.CannotHandOver, Refusal: report.LastRefusal, Heartbeat: heard,
 	})

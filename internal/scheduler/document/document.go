@@ -85,6 +85,11 @@ func (d *Document) State() steps.State {
 	}
 }
 
+// WaitsForUser reports whether the next step needs the user's word, which may never come.
+func (d *Document) WaitsForUser() bool {
+	return d.Awaiting != "" || d.Reason == v1alpha1.ReasonStepsPaused
+}
+
 // Tolerance is how many more replicas can fail before the workload has too few. It is negative once it has.
 func (d *Document) Tolerance() int32 {
 	var ready int32

@@ -72,39 +72,3 @@ func ListBindings(ctx context.Context, reader client.Reader, options ...client.L
 	}
 	return bindings, nil
 }
-
-// Policy is a PropagationPolicy or a ClusterPropagationPolicy.
-type Policy struct {
-	Annotations map[string]string
-	Spec        *policyv1alpha1.PropagationSpec
-}
-
-// PolicyKey names the policy that claims a binding. A ClusterPropagationPolicy has no namespace, and no policy no name.
-func PolicyKey(binding metav1.Object) types.NamespacedName {
-	annotations := binding.GetAnnotations()
-	if name := annotations[policyv1alpha1.PropagationPolicyNameAnnotation]; name != "" {
-		return types.NamespacedName{Namespace: annotations[policyv1alpha1.PropagationPolicyNamespaceAnnotation], Name: name}
-	}
-	return types.NamespacedName{Name: annotations[policyv1alpha1.ClusterPropagationPolicyAnnotation]}
-}
-
-// GetPolicy returns nil when no living policy claims the binding.
-func GetPolicy(ctx context.Context, reader client.Reader, binding metav1.Object) (*Policy, error) {
-	key := PolicyKey(binding)
-	if key.Name == "" {
-		return nil, nil
-	}
-	policy, idLabel := &policyv1alpha1.PropagationPolicy{}, policyv1alpha1.PropagationPolicyPermanentIDLabel
-	var object client.Object = policy
-	if key.Namespace == "" {
-		object, idLabel = (*policyv1alpha1.ClusterPropagationPolicy)(policy), policyv1alpha1.ClusterPropagationPolicyPermanentIDLabel
-	}
-	if err := reader.Get(ctx, key, object); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	// A policy re-created under the same name has not claimed the binding yet.
-	if !policy.DeletionTimestamp.IsZero() || policy.Labels[idLabel] != binding.GetLabels()[idLabel] {
-		return nil, nil
-	}
-	return &Policy{Annotations: policy.Annotations, Spec: &policy.Spec}, nil
-}

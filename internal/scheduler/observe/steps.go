@@ -2,6 +2,7 @@ package observe
 
 import (
 	"cmp"
+	"strings"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -49,8 +50,14 @@ func (o *Observation) StepObservation(stranded model.Counts) steps.Observation {
 	return steps.Observation{
 		Now: o.Now, Dispatched: o.Dispatched, Cluster: inCluster, Reports: o.Delivery.Reports,
 		Recorded: o.Delivery.Recorded, Conflict: o.Delivery.Conflict, Approved: o.Binding.Annotations[v1alpha1.AnnotationApproved],
-		Refused: scheduled != nil && scheduled.Reason == string(v1alpha1.ReasonRefusedByAPIServer),
+		Refused: scheduled != nil && scheduled.Reason == string(v1alpha1.ReasonRefusedByAPIServer), StepsPaused: StepsPaused(o.Binding),
 	}
+}
+
+// StepsPaused reports whether the user has paused a workload's steps. A value that is in doubt pauses them.
+func StepsPaused(binding *workv1alpha2.ResourceBinding) bool {
+	value := strings.TrimSpace(binding.Annotations[v1alpha1.AnnotationStepsPaused])
+	return value != "" && !strings.EqualFold(value, "false")
 }
 
 // RunsWithoutMembers reports whether an ensemble has replicas that no document names, as when another scheduler placed it.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
@@ -14,12 +15,14 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/history"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
 )
 
 // writeDecision stores the document and spec.clusters in one locked patch, so that only one scheduler
 // can take a step. It returns the binding as it then is.
-func (r *Reconciler) writeDecision(ctx context.Context, binding *Binding, decision *scheduler.Decision) (*Binding, error) {
-	patch, err := patchFor(binding, decision)
+func (r *Reconciler) writeDecision(ctx context.Context, binding *Binding, policy *hub.Policy, decision *scheduler.Decision) (*Binding, error) {
+	patch, err := patchFor(binding, policy, decision, r.options.Now())
 	if err != nil || patch.Spec == nil && len(patch.Annotations) == 0 {
 		return binding, err
 	}
@@ -36,7 +39,7 @@ func (r *Reconciler) writeDecision(ctx context.Context, binding *Binding, decisi
 	return stored, nil
 }
 
-func patchFor(binding *Binding, decision *scheduler.Decision) (BindingPatch, error) {
+func patchFor(binding *Binding, policy *hub.Policy, decision *scheduler.Decision, now time.Time) (BindingPatch, error) {
 	applied, err := appliedPlacement(&binding.Spec)
 	if err != nil {
 		return BindingPatch{}, err
@@ -49,6 +52,11 @@ func patchFor(binding *Binding, decision *scheduler.Decision) (BindingPatch, err
 	}
 	annotate(util.PolicyPlacementAnnotation, applied)
 	annotate(v1alpha1.AnnotationPlacement, decision.Annotation)
+	if decision.Document != nil {
+		annotate(hub.AnnotationSeenSettings, policy.SeenSettings(binding))
+		update := history.Update{Before: decision.Basis, After: decision.Document, Leader: decision.Leader, Now: now}
+		annotate(history.Annotation, history.Record(binding.Annotations[history.Annotation], update))
+	}
 	if !SameClusters(binding.Spec.Clusters, decision.Clusters) {
 		patch.Spec = &Spec{Clusters: decision.Clusters}
 	}

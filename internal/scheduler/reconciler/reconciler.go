@@ -7,9 +7,7 @@ import (
 	"sync"
 	"time"
 
-	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -114,17 +112,11 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (t
 		return r.watchOver(ctx, binding, ReasonNoPolicy)
 	case binding.Spec.SchedulingSuspended():
 		return r.watchOver(ctx, binding, ReasonSchedulingSuspended)
-	case !isInStep(binding, policy):
+	// If an edit adds `approval` and moves a cluster, the move must not be seen first.
+	case !policy.IsInStep(binding):
 		return 0, nil
 	}
 	return r.schedule(ctx, binding, policy)
-}
-
-// isInStep reports whether the binding and the policy are of one version. If an
-// edit adds `approval` and moves a cluster, the move must not be seen first.
-func isInStep(binding *Binding, policy *hub.Policy) bool {
-	return policy.Spec.ActivationPreference == policyv1alpha1.LazyActivation ||
-		equality.Semantic.DeepEqual(binding.Spec.Placement, &policy.Spec.Placement)
 }
 
 func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub.Policy) (time.Duration, error) {
@@ -148,7 +140,7 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 	}
 
 	// The binding is written first and is the only truth. All else is derived from it, so a crash here loses nothing.
-	stored, err := r.writeDecision(ctx, binding, decision)
+	stored, err := r.writeDecision(ctx, binding, policy, decision)
 	if err != nil {
 		decision.Reservation.Rollback()
 		return 0, err

@@ -25,7 +25,7 @@ func (r *Reconciler) writeStatus(ctx context.Context, binding *Binding, decision
 	switch {
 	case decision.Held != nil:
 		return r.patchStatus(ctx, binding, status, notScheduled(string(decision.Held.Reason), decision.Held.Message))
-	case doc != nil && doc.Awaiting != "" && len(decision.Clusters) == 0:
+	case doc != nil && doc.WaitsForUser() && len(decision.Clusters) == 0:
 		return r.patchStatus(ctx, binding, status, notScheduled(string(doc.Reason), doc.Message))
 	}
 	triggered := binding.Spec.RescheduleTriggeredAt
@@ -81,8 +81,12 @@ func (r *Reconciler) patchStatus(ctx context.Context, binding *Binding, status S
 		return err
 	}
 	r.memory.supersede(binding, stored)
-	if changed && condition.Status == metav1.ConditionFalse && condition.Reason != string(v1alpha1.ReasonAwaitingApproval) {
+	if changed && condition.Status == metav1.ConditionFalse && !isUsersChoice(v1alpha1.Reason(condition.Reason)) {
 		r.options.Listener.Failed(ctx, binding, condition.Message)
 	}
 	return nil
+}
+
+func isUsersChoice(reason v1alpha1.Reason) bool {
+	return reason == v1alpha1.ReasonAwaitingApproval || reason == v1alpha1.ReasonStepsPaused
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -66,11 +67,12 @@ var readers = map[string]func(s *Settings, value string) error{
 
 // homes says where the names that are no settings belong.
 var homes = map[string]string{
-	v1alpha1.AnnotationApproved:   "on the workload's binding",
-	v1alpha1.AnnotationEstimator:  "on a Cluster",
-	v1alpha1.AnnotationAutoscaled: "on a Cluster",
-	v1alpha1.AnnotationRoundTrips: "on a Cluster",
-	v1alpha1.LabelClusterID:       "among a Cluster's labels",
+	v1alpha1.AnnotationApproved:    "on the workload's binding",
+	v1alpha1.AnnotationStepsPaused: "on the workload's binding, where `kubectl quorum pause` puts it",
+	v1alpha1.AnnotationEstimator:   "on a Cluster",
+	v1alpha1.AnnotationAutoscaled:  "on a Cluster",
+	v1alpha1.AnnotationRoundTrips:  "on a Cluster",
+	v1alpha1.LabelClusterID:        "among a Cluster's labels",
 }
 
 func (s *Settings) readAnnotations(annotations map[string]string) error {
@@ -128,6 +130,18 @@ func settingNames() []string {
 		names[i] = strings.TrimPrefix(name, prefix)
 	}
 	return names
+}
+
+// DigestOfText is a digest of the settings as they are written, valid or not.
+func DigestOfText(annotations map[string]string) (digest string, hasAny bool) {
+	var lines []string
+	for name, value := range annotations {
+		if isMeantForUs(name) {
+			lines = append(lines, name+"="+strconv.Quote(value))
+		}
+	}
+	slices.Sort(lines)
+	return fmt.Sprintf("%.5x", sha256.Sum256([]byte(strings.Join(lines, "\n")))), len(lines) > 0
 }
 
 // isMeantForUs catches a slip in the prefix too, which would otherwise switch a safety setting off unseen.

@@ -29,7 +29,7 @@ type disruption struct {
 // admit is the one check that every join, removal, withdrawal and restart passes before it begins.
 func (s *situation) admit(d disruption) answer {
 	switch voters := s.health.voters; {
-	case s.hasAlarm(v1alpha1.AlarmCorrupt):
+	case s.hasAlarm(v1alpha1.AlarmCorrupt) || s.seen.StepsPaused:
 		return answer{result: wait}
 	case d.cures:
 		return answer{}

@@ -10,6 +10,9 @@ import (
 // approves reports whether the user lets a step towards the goal begin. An approval of the whole goal is kept with it.
 func (p *planner) approves(next v1alpha1.Step) bool {
 	goal := p.goal
+	if p.seen.StepsPaused {
+		return false
+	}
 	if !goal.Approved && (goal.Weaker || p.rules.Approval == v1alpha1.ApprovalTarget) {
 		subject := "the target"
 		if goal.Weaker {

@@ -44,6 +44,8 @@ type Observation struct {
 	Refused bool
 	// Approved is the binding's approval annotation.
 	Approved string
+	// StepsPaused says that the user lets no new step begin.
+	StepsPaused bool
 }
 
 // Cluster is what is seen of the workload in one cluster.

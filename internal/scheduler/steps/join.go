@@ -60,6 +60,8 @@ func (j *join) check(s *situation) answer {
 	case !s.isPast(deadline):
 		gate.until = deadline
 		return gate
+	case s.seen.StepsPaused:
+		return s.timed(j.since, gate)
 	case s.admit(j.withdrawal(s)).result != done:
 		gate.message += "; it may have joined, so it stays until a member is spare"
 		return s.timed(j.since, gate)

@@ -17,7 +17,9 @@ type Outcome struct {
 	// Counts is the placement now, and Ready how much of it is ready.
 	Counts, Ready model.Counts
 	// Voters is nil for a workload without members.
-	Voters   *v1alpha1.Voters
+	Voters *v1alpha1.Voters
+	// Leader is zero unless a report that is believed names one.
+	Leader   int32
 	Unready  []v1alpha1.UnreadyMember
 	Steps    []v1alpha1.Step
 	Phase    v1alpha1.Phase
@@ -88,6 +90,7 @@ func (p *planner) describeEnsemble(out *Outcome) {
 	}
 	out.Steps = p.listSteps()
 	if p.report != nil {
+		out.Leader = p.report.Leader
 		p.findings.warn(p.report.Warnings...)
 	}
 	p.findings.warn(p.warnOfVacancies()...)

@@ -45,7 +45,7 @@ func (p *planner) recallFounders() {
 		p.findings.holdFor(refuse(v1alpha1.ReasonNoMajority, "a majority of the founders may be running, "+
 			"and some are in clusters that are not ready or to which dispatch is suspended; bring those clusters back"))
 	case p.recalled.IsZero():
-		if p.findings.note(p.awaitFounders()) && (p.goal == nil || p.approves(foundingStep)) {
+		if p.findings.note(p.awaitFounders()) && !p.seen.StepsPaused && (p.goal == nil || p.approves(foundingStep)) {
 			p.recalled = p.timestamp()
 			p.findings.note(waitForStop)
 		}

@@ -18,6 +18,8 @@ type Report struct {
 	Voters, Learners, Reachable []int32
 	QuorumRead, CannotHandOver  bool
 	Refusal                     string
+	// Leader is zero if the reporter names none.
+	Leader int32
 	// Members is empty if the reporter does not tell of each one.
 	Members          []v1alpha1.MemberStatus
 	Alarms, Warnings []string

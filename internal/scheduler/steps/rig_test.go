@@ -30,15 +30,16 @@ type rig struct {
 	t     *testing.T
 	rules steps.Rules
 	steps.Outcome
-	now      time.Time
-	target   counts
-	room     counts // for detours
-	cause    steps.Cause
-	refusal  *framework.Refusal
-	approved string
-	refused  bool
-	clusters map[string]*site
-	reports  []steps.Report
+	now         time.Time
+	target      counts
+	room        counts // for detours
+	cause       steps.Cause
+	refusal     *framework.Refusal
+	approved    string
+	refused     bool
+	stepsPaused bool
+	clusters    map[string]*site
+	reports     []steps.Report
 	// voters is the application's own list.
 	voters []int32
 	// detailed makes reports tell of each member, and cut has the pairs of members that cannot reach each other.
@@ -140,7 +141,7 @@ func (r *rig) decide() {
 func (r *rig) observation() steps.Observation {
 	return steps.Observation{
 		Now: r.now, Dispatched: r.Dispatch, Reports: r.reports, Recorded: true, Approved: r.approved, Refused: r.refused,
-		Cluster: func(name string) steps.Cluster { return r.clusters[name].Cluster },
+		Cluster: func(name string) steps.Cluster { return r.clusters[name].Cluster }, StepsPaused: r.stepsPaused,
 	}
 }
 

@@ -26,6 +26,9 @@ func (p *planner) rollOut() {
 		if p.health.hasMajority() {
 			p.trial, p.trialReplicas = max(p.trial, p.freshStatus(h).TemplateGeneration), new(p.rules.Replicas)
 		}
+		if p.seen.StepsPaused {
+			continue
+		}
 		repairs, cure := p.awaitCure(h)
 		if p.findings.note(cure) {
 			p.open(h, disruption{cures: true}, repairs)

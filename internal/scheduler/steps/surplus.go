@@ -10,7 +10,7 @@ import (
 // trimSurplus deletes the pods of lost members once their replacements are ready, or sooner if they are in the way.
 func (s *situation) trimSurplus(lacksRoom bool) {
 	// These pods have no vote, and so need no spare member. But one of them may hold the good copy of corrupt data.
-	if s.hasAlarm(v1alpha1.AlarmCorrupt) {
+	if s.hasAlarm(v1alpha1.AlarmCorrupt) || s.seen.StepsPaused {
 		return
 	}
 	var steps []v1alpha1.Step

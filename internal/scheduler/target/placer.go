@@ -223,8 +223,8 @@ func (p *Placer) stillValid(goal *steps.Goal, set *candidates.Set) bool {
 			least -= excess
 		}
 		most := max(c.Max.Replicas, c.MaxBySummary)
-		// A goal that awaits approval has reserved nothing, so others' reservations come first.
-		if goal.Begun || p.seen.Stored.Awaiting == "" {
+		// A goal that waits for the user has reserved nothing, so others' reservations come first.
+		if goal.Begun || !p.seen.Stored.WaitsForUser() {
 			most = max(most, c.MaxUnreserved)
 		}
 		if c.CanGrow() {

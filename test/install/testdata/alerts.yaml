@@ -59,6 +59,8 @@ tests:
     input_series:
       - {series: 'quorum_scheduler_ensemble_phase{namespace="n",kind="StatefulSet",name="split",phase="Held",reason="SplitEnsemble"}', values: 1x60}
       - {series: 'quorum_scheduler_ensemble_phase{namespace="n",kind="StatefulSet",name="slow",phase="Changing",reason="StepStalled"}', values: 1x60}
+      - {series: 'quorum_scheduler_ensemble_phase{namespace="n",kind="StatefulSet",name="forgotten",phase="Changing",reason="StepsPaused"}', values: 1x60}
+      - {series: 'quorum_scheduler_ensemble_phase{namespace="n",kind="StatefulSet",name="frozen",phase="Stable",reason="StepsPaused"}', values: 1x60}
       - {series: 'quorum_scheduler_ensemble_survives{namespace="n",kind="StatefulSet",name="moved",level="region"}', values: 1x5 0x55}
       - {series: 'quorum_scheduler_workloads{mode="Quorum",phase="Held",reason="SplitEnsemble"}', values: 1x60}
       - {series: 'quorum_scheduler_workloads{mode="Stateless",phase="Held",reason="NoClusterFits"}', values: 3x60}
@@ -72,6 +74,7 @@ tests:
           - {labels: '{alertname="QuorumEnsembleSplit",name="split"}', value: 1}
           - {labels: '{alertname="QuorumEnsembleHeld",name="split"}', value: 1}
           - {labels: '{alertname="QuorumEnsembleStalled",name="slow"}', value: 1}
+          - {labels: '{alertname="QuorumEnsembleStepsPaused",name="forgotten"}', value: 1}
           - {labels: '{alertname="QuorumEnsembleExposed",name="moved"}', value: 1}
           - {labels: '{alertname="QuorumWorkloadsHeld"}', value: 1}
 
