@@ -148,11 +148,6 @@ func (w *world) deleteDocumentInMidChange(lasting time.Duration) {
 		}
 		w.after(w.between(0, 5*time.Second), func() {
 			w.note("FAULT: the user deletes the placement document")
-			if w.hub.override != nil && w.hub.document != nil {
-				if recoveryCopy, err := document.Decode(w.hub.override.Recovery); err == nil {
-					w.referee.forgetUntold(recoveryCopy)
-				}
-			}
 			w.hub.editBinding(func(b *binding) {
 				b.Annotations = maps.Clone(b.Annotations)
 				delete(b.Annotations, v1alpha1.AnnotationPlacement)

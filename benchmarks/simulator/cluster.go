@@ -40,6 +40,8 @@ type cluster struct {
 	reporting bool
 	// report still has heartbeats, or is nil. lastReport stays when those end.
 	report, lastReport *report
+	// uncollected is the last that an agent wrote while the hub was cut off.
+	uncollected *report
 
 	// What the hub knows of it.
 	ready      bool
@@ -127,6 +129,7 @@ func (c *cluster) catchUp() {
 		c.generatedSync.poke()
 		c.summary.poke()
 		c.sendStatus()
+		c.collectReport()
 	}
 	c.kubernetes.poke()
 }
@@ -166,7 +169,9 @@ func (c *cluster) applyGenerated() {
 			continue
 		}
 		if kind == delivery.ReportWork {
-			c.reporting = !stored.Terminating
+			if c.reporting = !stored.Terminating; !c.reporting {
+				c.uncollected = nil
+			}
 		} else if !stored.Terminating {
 			c.placement = stored.placement
 		}

@@ -29,6 +29,8 @@ func (r *referee) deciding(decision *scheduler.Decision, k *knowledge) {
 	if old == nil {
 		old, r.listed, r.dismissed, r.lost = &document.Document{}, map[identity]server{}, map[identity]*knowledge{}, map[int32]bool{}
 		r.deletedVoters = map[identity]bool{}
+	} else if decision.Previous == nil {
+		r.forgetUntold(decision.Basis)
 	}
 	r.judgeIdentities(doc, k)
 	r.judgeFounders(old, doc, k)

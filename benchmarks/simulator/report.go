@@ -63,7 +63,24 @@ func (c *cluster) writeReport(status *v1alpha1.MembershipStatus) {
 	}
 	c.endReport()
 	next := &report{MembershipStatus: *status, taken: c.now, until: forever, skew: c.skew}
-	c.report, c.lastReport = next, next
+	c.report = next
+	c.sendReport(next)
+}
+
+// collectReport brings in what an agent left behind, unless one that still runs replaces that at once.
+func (c *cluster) collectReport() {
+	if c.uncollected == nil {
+		return
+	}
+	c.after(v1alpha1.ReportInterval, func() {
+		if c.uncollected != nil && c.takesReports() {
+			c.sendReport(c.uncollected)
+		}
+	})
+}
+
+func (c *cluster) sendReport(next *report) {
+	c.lastReport, c.uncollected = next, nil
 	c.reportLink.send(func() {
 		if stored := c.hub.spaces[c.index].report; stored != nil {
 			updated := *stored

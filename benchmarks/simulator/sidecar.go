@@ -118,6 +118,9 @@ func (a *agent) answer(epoch int64) *state.Status {
 // offer writes a round's report. Without one, the heartbeats of this member's last report end.
 func (a *agent) offer(outcome decide.Outcome) {
 	c, s, status := a.home, &a.sidecar, outcome.Report
+	if status != nil && c.reporting && !c.reachable() {
+		c.uncollected = &report{MembershipStatus: *status, taken: c.now, until: c.now, skew: c.skew}
+	}
 	if status == nil || !c.takesReports() {
 		if c.report == s.written {
 			c.endReport()
