@@ -51,6 +51,12 @@ func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
 	// The last template stuck on the highest pod, which is also the first to get this one.
 	case !h.interrupted.IsZero() && status.Updated == 0 && !highestAnswers:
 		return 1, answer{}
+	// Counts do not say whether the stuck pod has this template already, so it gets its time first.
+	case !h.interrupted.IsZero() && !highestAnswers && s.topMakesUpForRestarts(h, status):
+		if due := h.interrupted.Add(s.rules.StepTimeout); !s.isPast(due) {
+			return 0, answer{result: wait, until: due}
+		}
+		return 0, answer{}
 	// This template was waiting before the majority was lost, so it is not the user's remedy for the loss.
 	// If it is bad and reaches every cluster, the ensemble stays down after the outage.
 	case !s.health.hasMajority() && status.TemplateGeneration <= s.trial:
@@ -67,6 +73,12 @@ func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
 		return 0, notNow
 	}
 	return status.Replicas, s.awaitWordOnOldPods(h, status)
+}
+
+// topMakesUpForRestarts is for a host whose highest member is down. Kubernetes goes no lower until that one is ready.
+func (s *situation) topMakesUpForRestarts(h *host, status *Status) bool {
+	return s.report != nil && s.health.hasMajority() && status.Ready > 0 && status.Ready <= s.health.ofHost(h.name).answering &&
+		s.awaitSuspects(h).result == done && !(&update{host: h}).endangers(s, status)
 }
 
 // awaitWordOnOldPods is for counts that have two meanings. Either no old pod is ready, and replacing those costs nothing.

@@ -114,3 +114,14 @@ func TestNoCureBesideAClusterWhoseOpeningMayStillArrive(t *testing.T) {
 		t.Errorf("the open clusters are %q", open)
 	}
 }
+
+func TestARollbackReachesAStuckTopPodAboveOneThatHasItsTemplate(t *testing.T) {
+	r := detailed(t, counts{"a": 4, "b": 1})
+	a := r.State.Host("a")
+	r.template, r.broken, a.Uniform, a.Interrupted = 2, 3, 0, r.now
+	r.clusters["a"].pods, r.clusters["b"].pods = []int64{1, 3, 2, 3}, []int64{2}
+	r.expectSteps("")
+	r.now = r.now.Add(stepTimeout)
+	r.expectSteps("^a")
+	r.expect(v1alpha1.PhaseStable, "")
+}
