@@ -37,7 +37,9 @@ type EstimateRequest struct {
 	// The workload that the pods belong to. Optional.
 	Owner *Owner `protobuf:"bytes,5,opt,name=owner,proto3" json:"owner,omitempty"`
 	// No count in the response exceeds this. Zero asks for a full count.
-	Limit         int32 `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limit int32 `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"`
+	// Asks for fits_by_zone and scheduled_by_zone. An older estimator ignores it.
+	ByZone        bool `protobuf:"varint,7,opt,name=by_zone,json=byZone,proto3" json:"by_zone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -112,6 +114,13 @@ func (x *EstimateRequest) GetLimit() int32 {
 		return x.Limit
 	}
 	return 0
+}
+
+func (x *EstimateRequest) GetByZone() bool {
+	if x != nil {
+		return x.ByZone
+	}
+	return false
 }
 
 // Owner is a workload in the request's namespace.
@@ -205,9 +214,15 @@ type EstimateResponse struct {
 	// The counts are as if they were there.
 	Missing []*Reference `protobuf:"bytes,7,rep,name=missing,proto3" json:"missing,omitempty"`
 	// Whatever the counts could not take into account.
-	NotModelled   []string `protobuf:"bytes,8,rep,name=not_modelled,json=notModelled,proto3" json:"not_modelled,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	NotModelled []string `protobuf:"bytes,8,rep,name=not_modelled,json=notModelled,proto3" json:"not_modelled,omitempty"`
+	// The count if only that zone were allowed, and the pod had no topology spread
+	// over zones. Every zone that has a node is listed, and "" stands for the nodes
+	// without one. The values need not add up to fits.
+	FitsByZone map[string]int32 `protobuf:"bytes,9,rep,name=fits_by_zone,json=fitsByZone,proto3" json:"fits_by_zone,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// The zones of the pods that scheduled counts.
+	ScheduledByZone map[string]int32 `protobuf:"bytes,10,rep,name=scheduled_by_zone,json=scheduledByZone,proto3" json:"scheduled_by_zone,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *EstimateResponse) Reset() {
@@ -292,6 +307,20 @@ func (x *EstimateResponse) GetMissing() []*Reference {
 func (x *EstimateResponse) GetNotModelled() []string {
 	if x != nil {
 		return x.NotModelled
+	}
+	return nil
+}
+
+func (x *EstimateResponse) GetFitsByZone() map[string]int32 {
+	if x != nil {
+		return x.FitsByZone
+	}
+	return nil
+}
+
+func (x *EstimateResponse) GetScheduledByZone() map[string]int32 {
+	if x != nil {
+		return x.ScheduledByZone
 	}
 	return nil
 }
@@ -475,20 +504,21 @@ var File_estimator_api_estimator_proto protoreflect.FileDescriptor
 
 const file_estimator_api_estimator_proto_rawDesc = "" +
 	"\n" +
-	"\x1destimator/api/estimator.proto\x12\x19quorum.estimator.v1alpha1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x01\n" +
+	"\x1destimator/api/estimator.proto\x12\x19quorum.estimator.v1alpha1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfc\x01\n" +
 	"\x0fEstimateRequest\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\tR\acluster\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12!\n" +
 	"\fpod_template\x18\x03 \x01(\fR\vpodTemplate\x12'\n" +
 	"\x0fclaim_templates\x18\x04 \x03(\fR\x0eclaimTemplates\x126\n" +
 	"\x05owner\x18\x05 \x01(\v2 .quorum.estimator.v1alpha1.OwnerR\x05owner\x12\x14\n" +
-	"\x05limit\x18\x06 \x01(\x05R\x05limit\"l\n" +
+	"\x05limit\x18\x06 \x01(\x05R\x05limit\x12\x17\n" +
+	"\aby_zone\x18\a \x01(\bR\x06byZone\"l\n" +
 	"\x05Owner\x12\x1f\n" +
 	"\vapi_version\x18\x01 \x01(\tR\n" +
 	"apiVersion\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x1a\n" +
-	"\bselector\x18\x04 \x01(\tR\bselector\"\x9e\x04\n" +
+	"\bselector\x18\x04 \x01(\tR\bselector\"\xee\x06\n" +
 	"\x10EstimateResponse\x12\x12\n" +
 	"\x04fits\x18\x01 \x01(\x05R\x04fits\x12u\n" +
 	"\x14fits_by_architecture\x18\x02 \x03(\v2C.quorum.estimator.v1alpha1.EstimateResponse.FitsByArchitectureEntryR\x12fitsByArchitecture\x12$\n" +
@@ -497,8 +527,18 @@ const file_estimator_api_estimator_proto_rawDesc = "" +
 	"\runschedulable\x18\x05 \x03(\v2+.quorum.estimator.v1alpha1.UnschedulablePodR\runschedulable\x12>\n" +
 	"\brefusals\x18\x06 \x03(\v2\".quorum.estimator.v1alpha1.RefusalR\brefusals\x12>\n" +
 	"\amissing\x18\a \x03(\v2$.quorum.estimator.v1alpha1.ReferenceR\amissing\x12!\n" +
-	"\fnot_modelled\x18\b \x03(\tR\vnotModelled\x1aE\n" +
+	"\fnot_modelled\x18\b \x03(\tR\vnotModelled\x12]\n" +
+	"\ffits_by_zone\x18\t \x03(\v2;.quorum.estimator.v1alpha1.EstimateResponse.FitsByZoneEntryR\n" +
+	"fitsByZone\x12l\n" +
+	"\x11scheduled_by_zone\x18\n" +
+	" \x03(\v2@.quorum.estimator.v1alpha1.EstimateResponse.ScheduledByZoneEntryR\x0fscheduledByZone\x1aE\n" +
 	"\x17FitsByArchitectureEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1a=\n" +
+	"\x0fFitsByZoneEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\x1aB\n" +
+	"\x14ScheduledByZoneEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x05R\x05value:\x028\x01\"X\n" +
 	"\x10UnschedulablePod\x12\x12\n" +
@@ -528,7 +568,7 @@ func file_estimator_api_estimator_proto_rawDescGZIP() []byte {
 	return file_estimator_api_estimator_proto_rawDescData
 }
 
-var file_estimator_api_estimator_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_estimator_api_estimator_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_estimator_api_estimator_proto_goTypes = []any{
 	(*EstimateRequest)(nil),       // 0: quorum.estimator.v1alpha1.EstimateRequest
 	(*Owner)(nil),                 // 1: quorum.estimator.v1alpha1.Owner
@@ -537,7 +577,9 @@ var file_estimator_api_estimator_proto_goTypes = []any{
 	(*Refusal)(nil),               // 4: quorum.estimator.v1alpha1.Refusal
 	(*Reference)(nil),             // 5: quorum.estimator.v1alpha1.Reference
 	nil,                           // 6: quorum.estimator.v1alpha1.EstimateResponse.FitsByArchitectureEntry
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	nil,                           // 7: quorum.estimator.v1alpha1.EstimateResponse.FitsByZoneEntry
+	nil,                           // 8: quorum.estimator.v1alpha1.EstimateResponse.ScheduledByZoneEntry
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 }
 var file_estimator_api_estimator_proto_depIdxs = []int32{
 	1, // 0: quorum.estimator.v1alpha1.EstimateRequest.owner:type_name -> quorum.estimator.v1alpha1.Owner
@@ -545,14 +587,16 @@ var file_estimator_api_estimator_proto_depIdxs = []int32{
 	3, // 2: quorum.estimator.v1alpha1.EstimateResponse.unschedulable:type_name -> quorum.estimator.v1alpha1.UnschedulablePod
 	4, // 3: quorum.estimator.v1alpha1.EstimateResponse.refusals:type_name -> quorum.estimator.v1alpha1.Refusal
 	5, // 4: quorum.estimator.v1alpha1.EstimateResponse.missing:type_name -> quorum.estimator.v1alpha1.Reference
-	7, // 5: quorum.estimator.v1alpha1.UnschedulablePod.since:type_name -> google.protobuf.Timestamp
-	0, // 6: quorum.estimator.v1alpha1.Estimator.Estimate:input_type -> quorum.estimator.v1alpha1.EstimateRequest
-	2, // 7: quorum.estimator.v1alpha1.Estimator.Estimate:output_type -> quorum.estimator.v1alpha1.EstimateResponse
-	7, // [7:8] is the sub-list for method output_type
-	6, // [6:7] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	7, // 5: quorum.estimator.v1alpha1.EstimateResponse.fits_by_zone:type_name -> quorum.estimator.v1alpha1.EstimateResponse.FitsByZoneEntry
+	8, // 6: quorum.estimator.v1alpha1.EstimateResponse.scheduled_by_zone:type_name -> quorum.estimator.v1alpha1.EstimateResponse.ScheduledByZoneEntry
+	9, // 7: quorum.estimator.v1alpha1.UnschedulablePod.since:type_name -> google.protobuf.Timestamp
+	0, // 8: quorum.estimator.v1alpha1.Estimator.Estimate:input_type -> quorum.estimator.v1alpha1.EstimateRequest
+	2, // 9: quorum.estimator.v1alpha1.Estimator.Estimate:output_type -> quorum.estimator.v1alpha1.EstimateResponse
+	9, // [9:10] is the sub-list for method output_type
+	8, // [8:9] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_estimator_api_estimator_proto_init() }
@@ -566,7 +610,7 @@ func file_estimator_api_estimator_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_estimator_api_estimator_proto_rawDesc), len(file_estimator_api_estimator_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

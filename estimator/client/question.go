@@ -48,6 +48,7 @@ func (q *Query) encode() (*question, error) {
 func (q *question) request(cluster string) *api.EstimateRequest {
 	return &api.EstimateRequest{
 		Cluster: cluster, Namespace: q.Namespace, PodTemplate: q.template, ClaimTemplates: q.claims, Owner: q.owner, Limit: q.Limit,
+		ByZone: q.ByZone,
 	}
 }
 
@@ -67,6 +68,8 @@ func answerFrom(response *api.EstimateResponse) Answer {
 		Architectures:      response.GetArchitectures(),
 		Scheduled:          max(response.GetScheduled(), 0),
 		NotModelled:        response.GetNotModelled(),
+		FitsByZone:         response.GetFitsByZone(),
+		ScheduledByZone:    response.GetScheduledByZone(),
 	}
 	for _, pod := range response.GetUnschedulable() {
 		answer.Unschedulable = append(answer.Unschedulable, UnschedulablePod{Name: pod.GetName(), Since: pod.GetSince().AsTime()})

@@ -44,6 +44,8 @@ type Query struct {
 	Owner          Owner
 	// Limit stops the count early. Zero asks for a full count.
 	Limit int32
+	// ByZone asks for FitsByZone and ScheduledByZone.
+	ByZone bool
 }
 
 // Answer is what one cluster's estimator said.
@@ -70,6 +72,11 @@ type Answer struct {
 	Missing []Reference
 	// NotModelled names whatever the count could not take into account.
 	NotModelled []string
+	// FitsByZone counts as if only that zone were allowed, and the pod had no topology spread over zones. It lists every zone
+	// that has a node, and "" for the nodes without one. It is empty unless it was asked for, and if the estimator is too old.
+	FitsByZone map[string]int32
+	// ScheduledByZone divides Scheduled in the same way.
+	ScheduledByZone map[string]int32
 }
 
 // UnschedulablePod is a pod that found no node.

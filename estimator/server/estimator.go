@@ -118,6 +118,7 @@ func decode(in *api.EstimateRequest) (*fit.Request, error) {
 		ClaimTemplates: make([]corev1.PersistentVolumeClaim, len(in.GetClaimTemplates())),
 		Owner:          fit.Owner{Kind: in.GetOwner().GetKind(), Name: in.GetOwner().GetName()},
 		Limit:          in.GetLimit(),
+		ByZone:         in.GetByZone(),
 	}
 	if err := request.Template.Unmarshal(in.GetPodTemplate()); err != nil {
 		return nil, fmt.Errorf("pod_template is not a PodTemplateSpec in protobuf: %w", err)
@@ -144,6 +145,8 @@ func encode(result *fit.Result, namespace string) *api.EstimateResponse {
 		Architectures:      result.Architectures,
 		Scheduled:          result.Scheduled,
 		NotModelled:        result.NotModelled,
+		FitsByZone:         result.FitsByZone,
+		ScheduledByZone:    result.ScheduledByZone,
 	}
 	for _, pod := range result.Unschedulable[:min(len(result.Unschedulable), maxListed)] {
 		out.Unschedulable = append(out.Unschedulable, &api.UnschedulablePod{

@@ -23,6 +23,8 @@ type Request struct {
 	Owner          Owner
 	// Limit caps every count. Zero asks for a full count.
 	Limit int32
+	// ByZone asks for the counts in each zone as well.
+	ByZone bool
 	// RequestsOnly means that the template is Karmada's summary of a pod. Its
 	// lack of limits then says nothing about the real pod.
 	RequestsOnly bool
@@ -54,6 +56,8 @@ type Result struct {
 	Refusals           []Refusal
 	MissingClaims      []string
 	NotModelled        []string
+	// FitsByZone and ScheduledByZone have "" for the nodes without a zone.
+	FitsByZone, ScheduledByZone map[string]int32
 }
 
 // Refusal is one reason, and the number of nodes that take no pod, or no more, because of it.
@@ -71,6 +75,9 @@ func Count(s *snapshot.Snapshot, request *Request) (result Result, err error) {
 		c := newCounter(s, request)
 		c.check()
 		result = c.finish()
+		if request.ByZone {
+			result.FitsByZone, result.ScheduledByZone = countByZone(s, request)
+		}
 	})
 	return result, nil
 }
@@ -174,12 +181,15 @@ func (c *counter) notModelled(format string, args ...any) {
 	}
 }
 
-func (c *counter) finish() Result {
-	limit := int64(packing.Unbounded)
+func (c *counter) limit() int64 {
 	if c.Limit > 0 {
-		limit = int64(c.Limit)
+		return int64(c.Limit)
 	}
-	result := &c.result
+	return packing.Unbounded
+}
+
+func (c *counter) finish() Result {
+	limit, result := c.limit(), &c.result
 	result.Fits = c.count(nil, limit)
 
 	architectures := c.s.Column(corev1.LabelArchStable)

@@ -52,6 +52,8 @@ type scenario struct {
 	Fits           int32
 	ByArchitecture map[string]int32
 	Scheduled      int32
+	// ByZone, if it is given, has the question asked by zone.
+	ByZone, ScheduledByZone map[string]int32
 	// Each of these lists holds a part of every entry that is expected, in order.
 	Refusals, Missing, NotModelled, Unschedulable []string
 	Error                                         string
@@ -87,6 +89,7 @@ func (s scenario) run(t *testing.T) {
 	query := client.Query{Namespace: "default", Owner: s.Owner, Limit: s.Limit, Template: &corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "db"}, Annotations: s.Annotations}, Spec: s.Pod,
 	}}
+	query.ByZone = s.ByZone != nil
 	if s.Pod.Containers == nil {
 		query.Template.Spec.Containers = []corev1.Container{{Name: "main", Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")},
@@ -114,6 +117,9 @@ func (s scenario) run(t *testing.T) {
 		if diff := gocmp.Diff(s.ByArchitecture, answer.FitsByArchitecture) + gocmp.Diff(architectures, answer.Architectures); diff != "" {
 			t.Errorf("architectures (-want +got):\n%s", diff)
 		}
+	}
+	if !maps.Equal(answer.FitsByZone, s.ByZone) || !maps.Equal(answer.ScheduledByZone, s.ScheduledByZone) {
+		t.Errorf("by zone, %v fit and %v are scheduled, want %v and %v", answer.FitsByZone, answer.ScheduledByZone, s.ByZone, s.ScheduledByZone)
 	}
 	if s.Fits == 0 && len(answer.Refusals) == 0 {
 		t.Error("nothing fits, and no reason is given")
