@@ -103,6 +103,8 @@ type Location struct {
 	// Zones is sorted.
 	Zones  []string
 	Labels map[string]string
+	// Spread is nil unless the workload's pods are spread over the zones, or can be.
+	Spread *ZoneSpread
 }
 
 // Refusal says why no placement is valid.

@@ -39,11 +39,17 @@ func Survives(levels []v1alpha1.Level, sites []Site, needed int32) []v1alpha1.Le
 }
 
 // Heaviest returns the domain whose loss costs the most replicas, and how many.
-// A replica counts against every domain that it might be in. Of equal domains it
-// takes the first by name.
+// A replica counts against every domain that it might be in, except where pods are spread
+// over a cluster's zones. Of equal domains it takes the first by name.
 func Heaviest(level v1alpha1.Level, sites []Site) (domain string, load int32) {
 	loads := make(map[place]int32)
+	if level == v1alpha1.LevelZone {
+		sites = ChooseZones(sites)
+	}
 	for _, site := range sites {
+		if level == v1alpha1.LevelZone {
+			site = InEachZone(site)
+		}
 		if site.Replicas > 0 {
 			for p := range placesOf(level, site) {
 				loads[p] += site.Replicas

@@ -3,7 +3,7 @@
 // The clusters are the leaves of a tree with a layer for each level. Every node
 // has an interval of loads, and each rule in turn narrows the intervals to the
 // placements that are best by that rule, until one is left. That is exact.
-// Rule 4a alone branches: see fastest.go.
+// Rule 4a alone branches: see fastest.go. Pods that are spread inside a cluster are searched for: see zones.go.
 //
 // Some constraints do not fit a tree: group limits, and domains that overlap or are no node.
 // For those a packer looks for a witness, a placement inside the intervals that
@@ -95,6 +95,9 @@ const majorityBudget = 250_000
 // solve narrows the tree once, or once for each domain that could hold the
 // majority. It reports whether the answer is known to be the best by rules 1 to 8.
 func (p *problem) solve() (best placement, proven bool) {
+	if p.zoneLoads != nil {
+		return p.solveWithSpreads(), false
+	}
 	// A limit on clusters is slow to search under, and a mere minimum is usually met anyway.
 	if limit := p.limitOnClusters(); limit.min > 0 && limit.max == 0 {
 		unlimited := *p

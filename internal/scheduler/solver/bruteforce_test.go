@@ -41,6 +41,14 @@ func zonesAt(level v1alpha1.Level, c framework.Candidate) []string {
 
 // worstLoss tries every outage that could happen, also in places that no cluster names.
 func worstLoss(r *framework.Request, level v1alpha1.Level, counts []int32) int32 {
+	if level == "zone" {
+		return worstZoneLoss(r, counts)
+	}
+	return worstWholeLoss(r, level, counts)
+}
+
+// worstWholeLoss takes all of a cluster's replicas to be lost together.
+func worstWholeLoss(r *framework.Request, level v1alpha1.Level, counts []int32) int32 {
 	values, zones := []string{"elsewhere"}, []string{"elsewhere"}
 	for i, c := range r.Candidates {
 		if counts[i] > 0 {
@@ -117,7 +125,7 @@ func keepsBounds(r *framework.Request, counts []int32) bool {
 	for _, bound := range r.AtMost {
 		load := mightHold(r, bound, counts)
 		if bound.Domain == "" {
-			load = worstLoss(r, bound.Level, counts)
+			load = worstWholeLoss(r, bound.Level, counts)
 		}
 		if load > bound.Count {
 			return false

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model/latency"
 )
 
@@ -139,6 +140,9 @@ func (p *problem) rankCosts(loads placement) (sum [3]int64) {
 
 // largestLoad is the most replicas that the loss of one domain can take.
 func (p *problem) largestLoad(loads placement, l *layer) int32 {
+	if p.zoneLoads != nil && l.level == v1alpha1.LevelZone {
+		return p.fullestZone(loads)
+	}
 	nodes := loads[l.from:l.to]
 	if !l.overlaps {
 		return slices.Max(nodes)

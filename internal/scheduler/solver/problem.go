@@ -25,6 +25,8 @@ type problem struct {
 	homes        [][]int32
 	rules, gains []rule
 	scratch      []int32
+	// zoneLoads is nil unless the pods are spread over the zones of some cluster.
+	zoneLoads *zoneLoads
 }
 
 // groupLimit bounds how many domains of a layer hold replicas.
@@ -54,6 +56,7 @@ func newProblem(request *framework.Request, clusters []cluster, maxClusters int3
 		levels = append(levels, writeLevels(request.Writes)...)
 	}
 	p.tree = newTree(clusters, levels)
+	p.zoneLoads = newZoneLoads(p.clusters)
 
 	for _, level := range request.Levels {
 		p.levels = append(p.levels, p.layerOf(level))

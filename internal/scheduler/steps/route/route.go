@@ -26,6 +26,14 @@ type Stop struct {
 
 func (s *Stop) site() topology.Site { return topology.Site{Name: s.Name, Location: s.Location} }
 
+// crowds reports whether a count on the way would fill a zone more than either end of the move does.
+// The member that then leaves might be in another zone, and the target would survive less than it was chosen for.
+func (s *Stop) crowds(count int32) bool {
+	spread := topology.SpreadOf(s.Location)
+	return spread != nil && !spread.Open && len(spread.Zones) > 1 &&
+		topology.MostInOneZone(spread, count) > topology.MostInOneZone(spread, max(s.From, s.To))
+}
+
 // Headroom follows what at-most allows at each stop, from the start of a move.
 func Headroom(atMost []framework.Bound, stops []Stop) *bounds.Headroom {
 	if len(atMost) == 0 {

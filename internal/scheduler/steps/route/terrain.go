@@ -50,7 +50,7 @@ func newTerrain(move Move, stops []Stop) *terrain {
 		t.most = min(t.most, max(move.Ceiling, to, t.least+1))
 	}
 	for _, level := range move.Keep {
-		for _, lost := range topology.Outages(level, sites) {
+		for _, lost := range topology.Outages(level, seenFrom(level, sites)) {
 			for _, stop := range lost {
 				t.risks[stop] = append(t.risks[stop], len(t.levels))
 			}
@@ -69,6 +69,18 @@ func newTerrain(move Move, stops []Stop) *terrain {
 		return cmp.Or(cmp.Compare(min(x.To, 1), min(y.To, 1)), cmp.Compare(x.From, y.From))
 	})
 	return t
+}
+
+// seenFrom narrows the sites to their sets of zones, for an outage of that level.
+func seenFrom(level v1alpha1.Level, sites []topology.Site) []topology.Site {
+	if level != v1alpha1.LevelZone {
+		return sites
+	}
+	narrowed := make([]topology.Site, len(sites))
+	for i, site := range sites {
+		narrowed[i] = topology.InEachZone(site)
+	}
+	return narrowed
 }
 
 // spare is how many of a total may be lost.
@@ -132,14 +144,24 @@ func (p *position) take(s step) {
 	} else {
 		p.distance++
 	}
+	for _, outage := range p.risks[s.stop] {
+		p.loads[outage] += p.effect(s, outage)
+	}
 	p.used -= min(p.counts[s.stop], 1)
 	p.counts[s.stop] += s.change
 	p.used += min(p.counts[s.stop], 1)
 	p.total += s.change
 	p.headroom.Add(int(s.stop), s.change)
-	for _, outage := range p.risks[s.stop] {
-		p.loads[outage] += s.change
+}
+
+// effect is how a step changes the load of an outage that hits its stop. A member that is spread to another zone changes nothing.
+func (p *position) effect(s step, outage int) int32 {
+	spread := topology.SpreadOf(p.stops[s.stop].Location)
+	if spread == nil || p.levels[outage] != v1alpha1.LevelZone {
+		return s.change
 	}
+	count := p.counts[s.stop]
+	return topology.MostInOneZone(spread, count+s.change) - topology.MostInOneZone(spread, count)
 }
 
 func (p *position) isDirect(s step) bool { return (p.stops[s.stop].To-p.counts[s.stop])*s.change > 0 }
@@ -148,7 +170,7 @@ func (p *position) allows(s step) bool {
 	count, stop := p.counts[s.stop], &p.stops[s.stop]
 	if s.change == add {
 		return p.total < p.most && count < max(stop.Max, stop.To) && (count > 0 || p.used < model.OrdinalBlocks) &&
-			!p.headroom.IsFull(int(s.stop))
+			!p.headroom.IsFull(int(s.stop)) && !stop.crowds(count+1)
 	}
 	return p.total > p.least && count > max(0, min(stop.Min, stop.From, stop.To))
 }
@@ -186,7 +208,7 @@ func (p *position) fatal(change int32) (count int) {
 func (p *position) exposes(s step, fatal int) bool {
 	spare := p.spare(p.total + s.change)
 	for _, outage := range p.risks[s.stop] {
-		if p.loads[outage]+s.change > spare {
+		if p.loads[outage]+p.effect(s, outage) > spare {
 			return true
 		}
 		if p.loads[outage] > spare {
