@@ -74,29 +74,28 @@ func (s *Scheduler) cycle(ctx context.Context, input *Input, subject *observe.Su
 
 	// 4. Bound and score the candidates, and choose the target. From here on, no other decision uses the ledger.
 	promises := promisesFor(subject, ledger)
-	sets := candidates.New(candidates.Sources{
-		Seen: seen, Terms: terms, Estimates: known, Position: position, Ledger: promises, Plugins: plugins,
-	})
-	defer sets.Close()
-	if err := sets.CheckReturn(); err != nil {
-		return nil, err
-	}
-	chosen, err := target.Choose(target.Choice{
-		Seen: seen, Position: position, Candidates: sets, Assigner: s.Plugins.Assigner(),
-		RebalancesFull: s.MaxRebalances > 0 && promises.OthersRebalancing() >= s.MaxRebalances,
-	})
+	from := candidates.Sources{Seen: seen, Terms: terms, Estimates: known, Position: position, Ledger: promises, Plugins: plugins}
+	made, err := s.choose(from, position, s.MaxRebalances > 0 && promises.OthersRebalancing() >= s.MaxRebalances)
 	if err != nil {
 		return nil, err
+	}
+	defer made.candidates.Close()
+	chosen := made.target
+	if made.zones != nil {
+		seen = made.zones.For(chosen.Counts)
 	}
 
 	// 5. Take at most one step towards the target.
 	outcome := position.Advance(chosen.Order(seen, position.Counts()))
 
 	// 6. Write it down.
-	draft := compose.Placement(compose.Stages{Seen: seen, Estimates: known, Position: position, Target: chosen, Outcome: &outcome})
-	done := &result{draft: draft, estimates: known, wake: wake(chosen.Wake, outcome.Wake)}
+	stages := compose.Stages{Seen: seen, Estimates: known, Position: position, Target: chosen, Outcome: &outcome}
+	if made.zones != nil {
+		stages.Seen, stages.Zones = made.zones.Conclude(seen, chosen.Counts, &outcome)
+	}
+	done := &result{draft: compose.Placement(stages), estimates: known, wake: wake(chosen.Wake, outcome.Wake)}
 	if input.Explain {
-		done.verdicts, err = explain.Verdicts(seen, known, sets, chosen, s.Plugins.Assigner())
+		done.verdicts, err = explain.Verdicts(made.seen, known, made.candidates, chosen, s.Plugins.Assigner())
 	}
 	return done, err
 }

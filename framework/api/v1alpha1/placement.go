@@ -37,6 +37,8 @@ type Placement struct {
 	Clusters []Cluster `json:"clusters"`
 	// Survives lists the levels at which Clusters can lose any one domain.
 	Survives []Level `json:"survives"`
+	// ZoneSets has those of Clusters whose pods are spread over zones, sorted by cluster.
+	ZoneSets []ZoneSet `json:"zoneSets,omitempty"`
 	// Members is sorted by id, and empty in Stateless mode.
 	Members []Member `json:"members,omitempty"`
 	// PreferredLeaders lists groups of ids, the most wanted group first. The members of one group are equally good leaders.
@@ -98,6 +100,16 @@ type Cluster struct {
 	Down bool `json:"down,omitempty"`
 }
 
+// ZoneSet is the zones that one cluster's pods are spread over. kube-scheduler picks each pod's.
+type ZoneSet struct {
+	Cluster string   `json:"cluster"`
+	Zones   []string `json:"zones"`
+	// MostInOne is how many of the cluster's replicas the loss of one of them can take.
+	MostInOne int32 `json:"mostInOne"`
+	// OwnRule says that the pods' own anti-affinity or spread is relied on, and their template is left alone.
+	OwnRule bool `json:"ownRule,omitempty"`
+}
+
 // Voters counts the members that vote. Under GateReported it goes by the application's own list.
 type Voters struct {
 	Count int32 `json:"count"`
@@ -150,6 +162,8 @@ type Member struct {
 type Target struct {
 	Clusters []Share `json:"clusters"`
 	Survives []Level `json:"survives"`
+	// ZoneSets is as in Placement. The set of a cluster that has no member yet can still change.
+	ZoneSets []ZoneSet `json:"zoneSets,omitempty"`
 	// WriteMilliseconds is the time that a write spends on the network. It is nil without
 	// SettingClientsIn, and if a round trip that it depends on is unknown.
 	WriteMilliseconds *int64 `json:"writeMilliseconds,omitempty"`

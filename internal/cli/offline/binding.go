@@ -25,6 +25,8 @@ type subject struct {
 	// hasReplicas says that some hook reads replicas from its kind.
 	hasReplicas bool
 	warnings    []string
+	// zoneSets are those of the placement that an outage hits.
+	zoneSets []v1alpha1.ZoneSet
 }
 
 func (w *world) addBinding(binding *workv1alpha2.ResourceBinding) error {

@@ -20,6 +20,12 @@ type Outage struct {
 	Domain string
 }
 
+// centre is an outage as a site that is in the lost domain, and in no other of its level.
+type centre struct {
+	level v1alpha1.Level
+	site  topology.Site
+}
+
 // ParseOutage reads LEVEL=DOMAIN.
 func ParseOutage(text string) (Outage, error) {
 	name, domain, _ := strings.Cut(text, "=")
@@ -46,14 +52,15 @@ func (w *world) afterOutages() ([]*clusterv1alpha1.Cluster, error) {
 	}
 	after := slices.Clone(w.clusters)
 	for _, outage := range w.Outages {
-		centre, err := outage.centre(sites)
+		middle, err := outage.centre(sites)
 		if err != nil {
 			return nil, err
 		}
+		w.centres = append(w.centres, centre{outage.Level, middle})
 		// As for survival, a cluster is lost with every domain that it might be in.
 		for i, site := range sites {
 			inside := topology.Contains(outage.Level, outage.Domain, site.Name, site.Location)
-			if !inside && !topology.Together(outage.Level, centre, site) {
+			if !inside && !topology.Together(outage.Level, middle, site) {
 				continue
 			}
 			if !inside {

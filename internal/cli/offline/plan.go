@@ -93,11 +93,13 @@ func Plan(ctx context.Context, objects []manifest.Object, options Options) (*Res
 		return nil, err
 	}
 
-	p.fleet = clusters.NewFleet(result.Clusters...)
+	after := clusters.NewFleet(result.Clusters...)
 	for _, s := range p.subjects {
 		if !p.isShown(s) {
 			continue
 		}
+		var spared model.Counts
+		p.fleet, spared = p.spareZones(s, after)
 		p.estimators.placedEarlier = started[s]
 		decision, err := p.decide(ctx, s)
 		if err != nil {
@@ -111,7 +113,8 @@ func Plan(ctx context.Context, objects []manifest.Object, options Options) (*Res
 			w.note("%s has no replicas to place", s.name())
 			continue
 		}
-		report := view.Report{Placement: decision.Document.Public(), Verdicts: decision.Verdicts}
+		loseReplicas(decision.Document, spared)
+		report := view.Report{Placement: decision.Document.Public(), Verdicts: decision.Verdicts, Spared: spared.Names()}
 		if s.binding.Spec.SchedulingSuspended() && report.Reason == v1alpha1.ReasonDispatchSuspended {
 			report.Message = "the counts would have to change; lift the binding's suspension.scheduling"
 		}
@@ -134,7 +137,13 @@ func (p *planner) isShown(s *subject) bool { return s.runsSomething() || p.isCon
 func (p *planner) startBeforeOutage(ctx context.Context) (map[*subject]model.Counts, error) {
 	started := map[*subject]model.Counts{}
 	for _, s := range p.subjects {
-		if len(p.Outages) == 0 || !p.isShown(s) || len(s.binding.Spec.Clusters) > 0 || s.binding.Spec.SchedulingSuspended() {
+		if len(p.Outages) == 0 || !p.isShown(s) {
+			continue
+		}
+		if len(s.binding.Spec.Clusters) > 0 || s.binding.Spec.SchedulingSuspended() {
+			if err := p.findZoneSets(ctx, s); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		decision, err := p.decide(ctx, s)
@@ -145,6 +154,7 @@ func (p *planner) startBeforeOutage(ctx context.Context) (map[*subject]model.Cou
 			s.binding.Spec.Clusters = decision.Clusters
 			continue
 		}
+		s.keepZoneSets(decision.Document)
 		started[s], s.binding.Status.SchedulerObservedAffinityName = model.Counts{}, decision.Term
 		for _, cluster := range decision.Document.Clusters {
 			started[s][cluster.Name] = cluster.Replicas

@@ -27,7 +27,9 @@ import (
 // world is a control plane as it would be with the manifests applied.
 type world struct {
 	Options
-	scheme *runtime.Scheme
+	// centres has one for each of the outages, once afterOutages has found them.
+	centres []centre
+	scheme  *runtime.Scheme
 
 	clusters       []*clusterv1alpha1.Cluster
 	policies       []*policy

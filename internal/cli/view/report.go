@@ -29,6 +29,8 @@ type Report struct {
 	RoundTrips []RoundTrip `json:"roundTrips,omitempty"`
 	// Outage is the domain that `plan --lose-each` took away, as LEVEL=DOMAIN.
 	Outage string `json:"outage,omitempty"`
+	// Spared lists the clusters that a plan's outage hits, and in which this workload has a zone left.
+	Spared []string `json:"-"`
 }
 
 // Name is the workload's kind, namespace and name.

@@ -51,6 +51,9 @@ func (b *branch) child(name string, s *share) *branch {
 type share struct {
 	v1alpha1.Cluster
 	target int32
+	// set is nil unless the pods are spread over the cluster's zones.
+	set    *v1alpha1.ZoneSet
+	spared bool
 }
 
 // shares counts a copy of a workload without replicas as one.
@@ -80,11 +83,27 @@ func (p *Painter) shares(r *Report) []share {
 			location := clusters.LocationOf(cluster)
 			shares[i].Region, shares[i].Zones = location.Region, location.Zones
 		}
+		if shares[i].set = zoneSetOf(r, shares[i].Name); shares[i].set != nil {
+			shares[i].Zones = shares[i].set.Zones
+		}
+		shares[i].spared = slices.Contains(r.Spared, shares[i].Name)
 	}
 	slices.SortFunc(shares, func(a, b share) int {
 		return cmp.Or(cmp.Compare(a.Region, b.Region), slices.Compare(a.Zones, b.Zones), cmp.Compare(a.Name, b.Name))
 	})
 	return shares
+}
+
+// zoneSetOf prefers the target's, which has the count that the tree points to.
+func zoneSetOf(r *Report, cluster string) *v1alpha1.ZoneSet {
+	sets := r.ZoneSets
+	if r.Target != nil {
+		sets = slices.Concat(r.Target.ZoneSets, sets)
+	}
+	if i := slices.IndexFunc(sets, func(set v1alpha1.ZoneSet) bool { return set.Cluster == cluster }); i >= 0 {
+		return &sets[i]
+	}
+	return nil
 }
 
 func (p *Painter) branches(r *Report) []*branch {
@@ -156,11 +175,20 @@ func (p *Painter) remarksOn(s *share) []string {
 	if len(s.Architectures) > 0 {
 		remarks = append(remarks, strings.Join(s.Architectures, ", "))
 	}
+	switch {
+	case s.set == nil:
+	case s.set.OwnRule:
+		remarks = append(remarks, fmt.Sprintf("at most %d in a zone, by the pods' own rule", s.set.MostInOne))
+	case len(s.set.Zones) == 1:
+		remarks = append(remarks, "kept to this zone")
+	default:
+		remarks = append(remarks, fmt.Sprintf("spread, at most %d in a zone", s.set.MostInOne))
+	}
 	if p.Live && s.Ready < s.Replicas {
 		remarks = append(remarks, fmt.Sprint(s.Ready, " ready"))
 	}
 	switch cluster := p.clusters[s.Name]; {
-	case p.clusters == nil:
+	case p.clusters == nil || s.spared:
 	case cluster == nil:
 		remarks = append(remarks, "no such cluster")
 	case !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady):

@@ -7,6 +7,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model/topology"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/capacity"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/estimates"
 )
@@ -133,11 +134,15 @@ func (l *limits) byRoom(c *Candidate) Bounds {
 	promised, lastPromise := l.Ledger.Promised(c.Name, source, counted)
 	demand := estimates.Demand{Pod: &l.Seen.Replicas.Pod, Running: c.Running, Goal: l.goal[c.Name], Vacant: l.Position.Vacant(c.Name)}
 	total, fits := l.Estimates.Capacity(c.Cluster, c.Estimate, demand, promised)
+	inZones := max(c.Running, topology.RoomInZones(c.Location.Spread))
+	if inZones < total {
+		total, fits = inZones, capacity.Room{Replicas: inZones, Basis: capacity.ByZones}
+	}
 	most := min(total, l.mostPerCluster)
 
 	bounds := Bounds{Max: Bound{most, room}, Capacity: total, Room: fits}
 	if c.Autoscaled || l.Seen.Settings.Room == v1alpha1.RoomPreferred {
-		bounds.MaxIfGrown = l.mostPerCluster
+		bounds.MaxIfGrown = min(l.mostPerCluster, inZones)
 	}
 	if c.Estimate.IsSilent() {
 		bounds.Max, bounds.MaxBySummary = Bound{c.Running, silentEstimator}, most
@@ -145,7 +150,7 @@ func (l *limits) byRoom(c *Candidate) Bounds {
 	}
 	if promised.Pods > 0 && l.Seen.Settings.Mode == v1alpha1.ModeQuorum && !l.Seen.Clock.IsPast(lastPromise.Add(reservationPatience)) {
 		unreserved, _ := l.Estimates.Capacity(c.Cluster, c.Estimate, demand, capacity.Resources{})
-		unreserved = min(unreserved, l.mostPerCluster)
+		unreserved = min(unreserved, l.mostPerCluster, inZones)
 		if unreserved > most {
 			bounds.MaxUnreserved = unreserved
 		}

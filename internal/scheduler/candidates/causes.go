@@ -63,6 +63,9 @@ func (c *Candidate) lackOfRoom(text string) *model.Cause {
 		limit, fix = "none of its nodes is ready", "repair its nodes, or add some"
 	case capacity.ByOnePerNode:
 		limit, fix = "each pod needs a ready node of its own", "add nodes, or let the pods share one"
+	case capacity.ByZones:
+		limit = "the pods must be spread over its zones " + strings.Join(c.Location.Spread.Zones, ", ")
+		fix = "add room in the fullest of those, or let the pods share a zone"
 	case capacity.ByAverageNode, capacity.ByModels:
 		limit, fix = "what is free is split among its nodes", "add larger nodes, ask less of the pods, or run quorum-estimator for an exact count"
 	default:

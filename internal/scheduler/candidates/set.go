@@ -11,6 +11,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/capacity"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 )
 
@@ -56,9 +57,10 @@ func (s *Set) Refusal(index int) *model.Cause {
 }
 
 // Obstacle is Refusal for a workload that has no valid placement. If that is for lack of room, too little is an obstacle as well.
+// So are too few zones, which no growth may mend.
 func (s *Set) Obstacle(index int, replicas int32, lacksRoom bool) *model.Cause {
 	refusal, c := s.Refusal(index), s.Find(s.fleet.All()[index].Name)
-	if refusal == nil && lacksRoom && c.Capacity < replicas && !c.CanGrow() {
+	if refusal == nil && (lacksRoom || c.Room.Basis == capacity.ByZones) && c.Capacity < replicas && !c.CanGrow() {
 		return c.lackOfRoom(fmt.Sprintf("it has room for %d of %d", c.Capacity, replicas))
 	}
 	return refusal

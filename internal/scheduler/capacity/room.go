@@ -43,11 +43,12 @@ const (
 	ByModels
 	ByOnePerNode
 	ByNoReadyNode
+	ByZones
 )
 
 func (b Basis) String() string {
 	return [...]string{
-		ByTotals: "totals", ByAverageNode: "the average node", ByModels: "resource models",
+		ByTotals: "totals", ByAverageNode: "the average node", ByModels: "resource models", ByZones: "its zones",
 		ByOnePerNode: "one pod per node", ByNoReadyNode: "no ready node",
 	}[b]
 }

@@ -8,6 +8,7 @@ import (
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model/topology"
 )
@@ -61,6 +62,19 @@ func (f *Fleet) With(object *clusterv1alpha1.Cluster) (*Fleet, bool) {
 // Without returns the fleet with a Cluster deleted.
 func (f *Fleet) Without(name string) *Fleet {
 	return fleetOf(slices.DeleteFunc(slices.Clone(f.clusters), func(c *Cluster) bool { return c.Name == name }))
+}
+
+// WithSpreads returns one workload's view of the fleet, in which each location says how its pods are spread there.
+func (f *Fleet) WithSpreads(spreadIn func(*Cluster) *framework.ZoneSpread) *Fleet {
+	view := *f
+	view.clusters = slices.Clone(f.clusters)
+	for i, c := range f.clusters {
+		if spread := spreadIn(c); spread != c.Location.Spread {
+			view.clusters[i] = new(*c)
+			view.clusters[i].Location.Spread = spread
+		}
+	}
+	return &view
 }
 
 // All returns the clusters, sorted by name. The caller must not change them.

@@ -5,6 +5,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model/topology"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/candidates"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/capacity"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
@@ -13,6 +14,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/observe"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/target"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/zonesets"
 )
 
 // describedClusters is how many clusters a document describes beyond their counts, to stay small.
@@ -25,6 +27,7 @@ type Stages struct {
 	Position  candidates.Position
 	Target    *target.Target
 	Outcome   *steps.Outcome
+	Zones     zonesets.Record
 }
 
 // Placement is the draft of a decision that went through every stage.
@@ -41,6 +44,7 @@ func Placement(from Stages) Draft {
 		Memory: document.Memory{
 			Progress: state.Progress, Term: from.Target.Candidates.Term.Name, BetterSince: from.Target.BetterSince,
 			Answered: seen.Stored.Memory.Answered, Override: seen.Override, Estimates: from.describeEstimates(), Switch: noteSwitch(seen),
+			Zones: from.Zones.Memory,
 		},
 	}
 	if triggered := seen.Spec.RescheduleTriggeredAt; triggered != nil && from.Target.AnswersRebalancer(seen, state.Goal) {
@@ -54,6 +58,12 @@ func Placement(from Stages) Draft {
 			doc.Target.Survives = seen.Survives(counts)
 		}
 		describeWrites(doc.Target, seen, counts)
+	}
+	if len(outcome.Counts) <= describedClusters {
+		doc.ZoneSets = from.Zones.Now
+	}
+	if doc.Target != nil && len(doc.Target.Clusters) <= describedClusters {
+		doc.Target.ZoneSets = from.Zones.Target
 	}
 	from.describeWait(doc)
 	from.describeRefusal(doc)
@@ -112,7 +122,7 @@ func (s Stages) describeEstimates() []document.Estimate {
 		if c := s.Target.Candidates.Find(e.Cluster); c != nil && e.Answered() {
 			demand := estimates.Demand{Pod: &s.Seen.Replicas.Pod, Running: c.Running, Goal: candidates.BegunCounts(s.Outcome.State.Goal)[c.Name]}
 			total, _ := s.Estimates.Capacity(c.Cluster, e, demand, capacity.Resources{})
-			described.Capacity = min(total, enough)
+			described.Capacity = min(total, enough, max(c.Running, topology.RoomInZones(c.Location.Spread)))
 		}
 		if e.MissingObject != nil {
 			described.Capacity, described.Limit = min(described.Capacity, s.Seen.Dispatched[e.Cluster]), e.MissingObject.Text

@@ -25,6 +25,7 @@ func (s Stages) warnings(doc *document.Document) []string {
 	ofClusters := slices.Concat(warnOfUnknownNames(s.Seen), warnOfOldKubernetes(s.Seen, s.Target.Candidates.Term))
 	return slices.Concat(
 		warnOfSurvival(s.Seen, counts, survives),
+		s.Zones.Warnings,
 		s.warnOfRoom(counts),
 		warnOfSwitch(s.Seen.Settings, doc.Memory.Switch),
 		s.warnOfKind(),

@@ -60,6 +60,8 @@ type Override struct {
 type Rule struct {
 	document.Override
 	OrdinalStart int32
+	// Spread is the JSON of the pods' topology spread constraints, or "" to leave them alone.
+	Spread string
 }
 
 // WorkKind is what a Work of ours carries.
@@ -139,6 +141,9 @@ func rulesFor(doc *document.Document) map[string]Rule {
 		rule := Rule{Override: shared, OrdinalStart: host.OrdinalStart}
 		if shared.Rolling && state.HoldsTemplate(host) {
 			rule.Partition = BlockingPartition + host.Nudges
+		}
+		if set := doc.Memory.Zones.Sets[host.Name]; set.IsEnforced() {
+			rule.AffinityPath, rule.Affinity, rule.Spread = set.AffinityPath, set.Affinity, set.Spread
 		}
 		rules[host.Name] = rule
 	}

@@ -23,6 +23,7 @@ const (
 	pathStrategy  = "/spec/updateStrategy"
 	pathRetention = "/spec/persistentVolumeClaimRetentionPolicy"
 	pathAffinity  = "/spec/template/spec/affinity"
+	pathSpread    = "/spec/template/spec/topologySpreadConstraints"
 )
 
 // AffinityPatch returns the narrowest path and value that give pods a node
@@ -32,6 +33,11 @@ func AffinityPatch(own *corev1.Affinity, node *corev1.NodeAffinity) (path, value
 		return pathAffinity, canonical([]byte(mustJSON(corev1.Affinity{NodeAffinity: node})))
 	}
 	return pathAffinity + "/nodeAffinity", canonical([]byte(mustJSON(node)))
+}
+
+// SpreadPatch returns the value of a Rule's Spread.
+func SpreadPatch(constraints []corev1.TopologySpreadConstraint) string {
+	return canonical([]byte(mustJSON(constraints)))
 }
 
 // ReadOverride returns nil for an OverridePolicy that is not ours.
@@ -101,6 +107,9 @@ func (r Rule) patches() []policyv1alpha1.PlaintextOverrider {
 	if r.AffinityPath != "" {
 		set(r.AffinityPath, r.Affinity)
 	}
+	if r.Spread != "" {
+		set(pathSpread, r.Spread)
+	}
 	return patches
 }
 
@@ -116,6 +125,8 @@ func readRule(patches []policyv1alpha1.PlaintextOverrider) Rule {
 		case patch.Path == pathStrategy && json.Unmarshal(patch.Value.Raw, &strategy) == nil &&
 			strategy.RollingUpdate != nil && strategy.RollingUpdate.Partition != nil:
 			rule.Rolling, rule.Partition = true, *strategy.RollingUpdate.Partition
+		case patch.Path == pathSpread:
+			rule.Spread = canonical(patch.Value.Raw)
 		case strings.HasPrefix(patch.Path, pathAffinity):
 			rule.AffinityPath, rule.Affinity = patch.Path, canonical(patch.Value.Raw)
 		}

@@ -34,6 +34,7 @@ type Memory struct {
 	// Answered is the last rescheduleTriggeredAt that has been acted on.
 	Answered time.Time `json:"answered,omitzero"`
 	Override Override  `json:"override,omitzero"`
+	Zones    Zones     `json:"zones,omitzero"`
 	// Switch is set for a while after a workload was taken over with the full count in each of several clusters.
 	Switch Switch `json:"switch,omitzero"`
 	// Estimates is what the estimators last said, for `explain`.

@@ -86,7 +86,8 @@ func queryOf(seen *observe.Observation) client.Query {
 	}
 	query := client.Query{
 		Namespace: delivery.Namespace(seen.Stored.Workload), Template: pod, ClaimTemplates: template.Claims,
-		Owner: client.Owner{APIVersion: resource.APIVersion, Kind: resource.Kind, Name: resource.Name, Selector: template.Selector},
+		Owner:  client.Owner{APIVersion: resource.APIVersion, Kind: resource.Kind, Name: resource.Name, Selector: template.Selector},
+		ByZone: seen.CountsZones(),
 	}
 	if seen.Settings.Division == framework.DivideEvenly {
 		query.Limit = seen.Spec.Replicas + countMargin

@@ -87,6 +87,9 @@ func (s *search) class(index int) string {
 	if writes := s.request.Writes; writes != nil {
 		fmt.Fprintf(&class, ";%q%d", latency.Region(c.Location), latency.Choice(writes, c.Name, c.Location))
 	}
+	if spread := topology.SpreadOf(c.Location); spread != nil {
+		fmt.Fprint(&class, ";", *spread)
+	}
 	if s.namedIn != nil {
 		fmt.Fprint(&class, ";", s.namedIn[index])
 	}

@@ -13,6 +13,8 @@ import (
 // Predecessor is a deleted ensemble that had the name of a StatefulSet which is yet to be placed.
 type Predecessor struct {
 	steps.State
+	// Zones are the sets that its volumes are in.
+	Zones document.Zones
 	// StartEmpty says that the user wants none of its claims.
 	StartEmpty bool
 }
@@ -29,7 +31,7 @@ func (o *Observation) readPredecessor() (*Predecessor, *framework.Refusal) {
 				"so move them away or use another name, and then delete the OverridePolicy %s",
 			o.Spec.Resource.Name, err, delivery.OverrideName(o.Stored.Workload))
 	}
-	return &Predecessor{State: last.State(), StartEmpty: record.StartEmpty}, nil
+	return &Predecessor{State: last.State(), Zones: last.Memory.Zones, StartEmpty: record.StartEmpty}, nil
 }
 
 // ReturningMembers lists the members of a deleted ensemble that the workload is to start with, or returns nil.

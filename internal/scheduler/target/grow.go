@@ -40,8 +40,12 @@ func (p *Placer) assignBeyondRoom(request *framework.Request, set *candidates.Se
 func (p *Placer) grown(request *framework.Request, set *candidates.Set, chosen func(*candidates.Candidate) bool) *framework.Request {
 	grown := *request
 	grown.Candidates = slices.Clone(request.Candidates)
-	most := p.seen.Settings.MostPerCluster(request.Replicas)
 	adjust(&grown, set, chosen, func(c *candidates.Candidate, offer *framework.Candidate) {
+		most := p.seen.Settings.MostPerCluster(request.Replicas)
+		// More nodes do not help pods that must each have a zone of their own.
+		if c.CanGrow() {
+			most = c.MaxIfGrown
+		}
 		offer.Max, offer.Capacity = max(offer.Max, most), max(offer.Capacity, most)
 		if slices.Contains(c.Architectures(), p.seen.Settings.PreferArch) {
 			offer.Preferred = offer.Capacity

@@ -9,6 +9,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/candidates"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/observe"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps/route"
@@ -45,12 +46,12 @@ type Target struct {
 func (t *Target) Order(seen *observe.Observation, running model.Counts) steps.Order {
 	return steps.Order{
 		Goal: t.Goal, Refusal: t.Refusal, Survives: seen.Survives,
-		Stops: func() []route.Stop { return stops(t.Candidates, running) },
+		Stops: func() []route.Stop { return stops(t.Candidates, seen.Fleet, running) },
 	}
 }
 
-// stops lists the clusters that a move may use, the best detours first.
-func stops(set *candidates.Set, running model.Counts) []route.Stop {
+// stops lists the clusters that a move may use, the best detours first. The fleet has the sets of zones that the target was given.
+func stops(set *candidates.Set, fleet *clusters.Fleet, running model.Counts) []route.Stop {
 	byScore := make([]*candidates.Candidate, len(set.All))
 	for i := range set.All {
 		byScore[i] = &set.All[i]
@@ -58,7 +59,7 @@ func stops(set *candidates.Set, running model.Counts) []route.Stop {
 	slices.SortStableFunc(byScore, func(a, b *candidates.Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	stops := make([]route.Stop, 0, len(byScore))
 	for _, c := range byScore {
-		stop := route.Stop{Name: c.Name, Location: &c.Location, Min: c.Min.Replicas, Max: c.Max.Replicas}
+		stop := route.Stop{Name: c.Name, Location: &fleet.Get(c.Name).Location, Min: c.Min.Replicas, Max: c.Max.Replicas}
 		// A member that a detour took from a cluster that may gain none could not be put back.
 		if c.Running > 0 && c.IsClosed() {
 			stop.Min, stop.Max = c.Running, 0

@@ -16,8 +16,8 @@ func (t *Template) Architectures() (allowed []string, restricted bool) {
 		return nil, false
 	}
 	for _, architecture := range settings.Architectures {
-		if (selected == "" || selected == architecture) &&
-			(len(terms) == 0 || slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool { return admits(term, architecture) })) {
+		allows := func(term corev1.NodeSelectorTerm) bool { return admits(term, corev1.LabelArchStable, architecture) }
+		if (selected == "" || selected == architecture) && (len(terms) == 0 || slices.ContainsFunc(terms, allows)) {
 			allowed = append(allowed, architecture)
 		}
 	}
@@ -32,10 +32,11 @@ func isEmpty(term corev1.NodeSelectorTerm) bool {
 	return len(term.MatchExpressions) == 0 && len(term.MatchFields) == 0
 }
 
-func admits(term corev1.NodeSelectorTerm, architecture string) bool {
+// admits reports whether a term may match a node that has a label.
+func admits(term corev1.NodeSelectorTerm, key, value string) bool {
 	return !isEmpty(term) && !slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
-		listed := slices.Contains(r.Values, architecture)
-		return r.Key == corev1.LabelArchStable &&
+		listed := slices.Contains(r.Values, value)
+		return r.Key == key &&
 			(r.Operator == corev1.NodeSelectorOpIn && !listed || r.Operator == corev1.NodeSelectorOpNotIn && listed)
 	})
 }
@@ -51,18 +52,8 @@ func (t *Template) NodeAffinity(required []string, preferred string) *corev1.Nod
 			Key: corev1.LabelArchStable, Operator: corev1.NodeSelectorOpIn, Values: slices.Sorted(slices.Values(architectures)),
 		}
 	}
-	if len(required) > 0 && len(t.requiredTerms()) == 0 {
-		affinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{
-			{MatchExpressions: []corev1.NodeSelectorRequirement{oneOf(required...)}},
-		}}
-	} else if len(required) > 0 {
-		// Terms are alternatives, so each must carry the requirement.
-		terms := affinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
-		for i := range terms {
-			if !isEmpty(terms[i]) {
-				terms[i].MatchExpressions = append(terms[i].MatchExpressions, oneOf(required...))
-			}
-		}
+	if len(required) > 0 {
+		require(affinity, oneOf(required...))
 	}
 	if preferred != "" {
 		affinity.PreferredDuringSchedulingIgnoredDuringExecution = append(affinity.PreferredDuringSchedulingIgnoredDuringExecution,
@@ -71,4 +62,20 @@ func (t *Template) NodeAffinity(required []string, preferred string) *corev1.Nod
 			})
 	}
 	return affinity
+}
+
+func require(affinity *corev1.NodeAffinity, requirement corev1.NodeSelectorRequirement) {
+	required := affinity.RequiredDuringSchedulingIgnoredDuringExecution
+	if required == nil || len(required.NodeSelectorTerms) == 0 {
+		affinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{
+			{MatchExpressions: []corev1.NodeSelectorRequirement{requirement}},
+		}}
+		return
+	}
+	// Terms are alternatives, so each must carry the requirement.
+	for i := range required.NodeSelectorTerms {
+		if term := &required.NodeSelectorTerms[i]; !isEmpty(*term) {
+			term.MatchExpressions = append(term.MatchExpressions, requirement)
+		}
+	}
 }

@@ -24,6 +24,8 @@ const highestFirstOrdinal = 2_000_000_000
 type Template struct {
 	Pod      corev1.PodTemplateSpec
 	Selector *metav1.LabelSelector
+	// Generation is the workload's on the hub.
+	Generation int64
 	// ConflictResolution is Karmada's annotation on the workload, if it has a value that Karmada knows.
 	ConflictResolution string
 
@@ -65,8 +67,9 @@ func FromObject(kind settings.Kind, object *unstructured.Unstructured) (*Templat
 	}
 	template := &Template{
 		Pod: set.Spec.Template, Selector: set.Spec.Selector, Claims: set.Spec.VolumeClaimTemplates, Service: set.Spec.ServiceName,
-		Parallel: set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement,
-		OnDelete: set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
+		Generation: object.GetGeneration(),
+		Parallel:   set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement,
+		OnDelete:   set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
 	}
 	switch value := object.GetAnnotations()[workv1alpha2.ResourceConflictResolutionAnnotation]; value {
 	case workv1alpha2.ResourceConflictResolutionOverwrite, workv1alpha2.ResourceConflictResolutionAbort:
