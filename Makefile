@@ -65,6 +65,7 @@ soak: ## Run the fault simulator over SEEDS histories in each mode
 	go run ./benchmarks/simulator --first-seed 1 --seeds $(SEEDS) --agents
 	go run ./benchmarks/simulator --first-seed 1 --seeds $(SEEDS) --rivals 2
 	go run ./benchmarks/simulator --first-seed 1 --seeds $(SEEDS) --bounds
+	go run ./benchmarks/simulator --first-seed 1 --seeds $(SEEDS) --zones
 
 sensitivity: ## Take out one guard at a time, and see whether the simulator objects
 	go run ./benchmarks/simulator/sensitivity

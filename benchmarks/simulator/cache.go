@@ -118,6 +118,7 @@ type templates struct{}
 var podTemplate = func() *workload.Template {
 	template := workload.FromRequirements(nil)
 	template.Parallel, template.Pod.Name = true, v1alpha1.ObjectName(workloadName)
+	template.Selector = podSelector
 	return template
 }()
 
@@ -152,6 +153,7 @@ func (e estimators) Estimate(_ context.Context, asked []*clusterv1alpha1.Cluster
 		c.scheduler.cache.hadGap[c.index] = c.hasGap()
 		answer.Scheduled = c.boundPods()
 		answer.Fits = c.freeNodes()
+		c.answerByZone(&answer)
 		for _, p := range c.pods {
 			if !p.bound && !p.terminating {
 				answer.Unschedulable = append(answer.Unschedulable, client.UnschedulablePod{

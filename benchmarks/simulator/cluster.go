@@ -99,7 +99,7 @@ func (c *cluster) asObject() *clusterv1alpha1.Cluster {
 	}
 	return &clusterv1alpha1.Cluster{
 		ObjectMeta: metav1.ObjectMeta{Name: c.name, Annotations: c.first().roundTrips[c.region]},
-		Spec:       clusterv1alpha1.ClusterSpec{Region: c.region},
+		Spec:       clusterv1alpha1.ClusterSpec{Region: c.region, Zones: c.zones()},
 		Status: clusterv1alpha1.ClusterStatus{
 			Conditions: []metav1.Condition{ready}, APIEnablements: servedAPIs,
 			ResourceSummary: &clusterv1alpha1.ResourceSummary{Allocatable: pods(int64(c.room())), Allocated: pods(int64(c.allPods()))},
@@ -156,6 +156,7 @@ func (c *cluster) applyWork() {
 		return
 	}
 	c.referee.arrived(c)
+	c.referee.judgeNewZones(c)
 	c.kubernetes.poke()
 }
 

@@ -34,6 +34,7 @@ func (r *referee) deciding(decision *scheduler.Decision, k *knowledge) {
 	}
 	r.judgeIdentities(doc, k)
 	r.judgeFounders(old, doc, k)
+	r.judgeZones(doc)
 	switch {
 	case old.Reason == v1alpha1.ReasonHubBehind && doc.Epoch > old.Epoch:
 		r.floor = 0 // The members are taken back as they are, in the middle of whatever change.

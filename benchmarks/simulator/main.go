@@ -61,6 +61,7 @@ func run(args []string, setup setup, stdout, stderr io.Writer) int {
 	flags.IntVar(&o.workers, "workers", runtime.GOMAXPROCS(0), "how many histories to play at once")
 	flags.BoolVar(&setup.withAgents, "agents", setup.withAgents, "run the agent's real decisions, in place of the blind ensemble")
 	flags.BoolVar(&setup.withBounds, "bounds", setup.withBounds, "draw at-most, at-least, clients-in and round trips too")
+	flags.BoolVar(&setup.withZones, "zones", setup.withZones, "let clusters span zones, and draw survive: zone")
 	flags.IntVar(&setup.rivals, "rivals", setup.rivals, "how many more workloads compete for the same room")
 	flags.BoolVar(&o.stop, "stop", false, "stop at the first violation")
 	flags.BoolVar(&o.trace, "trace", false, "print every history in full")

@@ -151,6 +151,7 @@ func (c *cluster) bind() {
 	for _, p := range c.pods {
 		if !p.bound && !p.terminating && c.freeNodes() > 0 {
 			p.bound = true
+			c.pickZones(p)
 			c.start(p, max(c.now, c.slowPodsUntil))
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -43,7 +44,7 @@ func (w *world) comeToRest() {
 	switch {
 	case w.lostItsRoom():
 		w.excuse(excuseRoomOfDeletedPod)
-	case isForRoom(doc.Reason) && w.canPlace(w.hub.policy.annotations[v1alpha1.SettingSurvive] != "", (*cluster).rivalsPods):
+	case isForRoom(doc.Reason) && !w.zonesForbidPlacing() && w.canPlace(w.hub.policy.survives(v1alpha1.LevelRegion), (*cluster).rivalsPods):
 		w.excuse(excusePromisedRoom)
 	case doc.Reason == v1alpha1.ReasonNoMajority:
 		w.excuse(excuseLostMajority)
@@ -95,7 +96,7 @@ func (w *world) doubtHold(reason v1alpha1.Reason) string {
 		least := policy.minAvailable()
 		justified = least > replicas || w.mode == v1alpha1.ModeQuorum && least > 0 && least < model.Majority(replicas)
 	case v1alpha1.ReasonNoClusterFits, v1alpha1.ReasonInsufficientRoom, v1alpha1.ReasonUnsatisfiable:
-		justified = !w.canPlace(policy.annotations[v1alpha1.SettingSurvive] != "", (*cluster).promisedToRivals)
+		justified = !w.canPlace(policy.survives(v1alpha1.LevelRegion), (*cluster).promisedToRivals) || w.zonesForbidPlacing()
 	case v1alpha1.ReasonNoSpareMember:
 		justified = w.cannotRemoveFirst()
 	case v1alpha1.ReasonCannotReturn:
@@ -186,12 +187,12 @@ func (w *world) doubtStable() string {
 	}
 	wait := annotations[v1alpha1.SettingRebalanceAfter]
 	rebalances := wait != "never" && (wait != "" || w.gate == v1alpha1.GateReported || w.mode == v1alpha1.ModeStateless)
-	if annotations[v1alpha1.SettingSurvive] != "" || rebalances && w.canPlace(true, (*cluster).promisedToRivals) {
+	if w.hub.policy.survives(v1alpha1.LevelRegion) || rebalances && w.canPlace(true, (*cluster).promisedToRivals) {
 		for _, region := range regions.Names() {
 			if regions[region] > w.regionLimit() {
 				return "the placement should survive the loss of region " + region
 			}
 		}
 	}
-	return w.doubtBounds(running)
+	return cmp.Or(w.doubtBounds(running), w.doubtZones())
 }

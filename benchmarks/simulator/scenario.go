@@ -47,6 +47,7 @@ func (w *world) populate(withAgents bool) {
 	}
 	replicas := pick[int32](c, 1, 2, 3, 3, 3, 3, 3, 4, 5, 5, 5, 7)
 	settings := w.drawSettings(replicas)
+	w.drawZones(settings)
 	w.drawBounds(settings, replicas)
 	w.note("%s workload of %d replicas in clusters %v, with %v", w.mode, replicas, names, settings)
 	w.hub.open(policy{selecting(names), settings}, replicas)

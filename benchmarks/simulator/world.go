@@ -48,6 +48,7 @@ type world struct {
 	scheduler ourScheduler
 	referee   referee
 	links     []*link
+	zoning    zoning
 	// roundTrips has the annotations of each region's clusters.
 	roundTrips map[string]map[string]string
 	// onDecision, if set, is a fault that waits for a certain decision.
@@ -75,6 +76,8 @@ type setup struct {
 	withAgents bool
 	// withBounds draws the settings of bounds.go too.
 	withBounds bool
+	// withZones draws what zones.go has.
+	withZones bool
 	// rivals is how many more workloads compete for the same room.
 	rivals int
 	// blows, if set, are drawn in place of the usual ones. Tests use them to make a rare coincidence common.
