@@ -48,7 +48,7 @@ func (s *scene) zonesOfPods() string {
 
 // The clusters are changed, so this test runs alone.
 func TestZones(t *testing.T) {
-	for _, name := range []string{"a", "b", "c"} {
+	for _, name := range []string{"a", "b", "c", "d"} {
 		spanZones(t, name)
 	}
 	start := func(t *testing.T, clusters ...string) (*scene, placed) {
@@ -78,5 +78,12 @@ func TestZones(t *testing.T) {
 		s, p := start(t, "a", "b", "c")
 		equal(s, "the placement", p.dispatched(), "a1 b1 c1")
 		equal(s, "survives", fmt.Sprint(p.Survives), "[zone cluster]")
+
+		// A cluster that joins is closed to template changes from the start, and its first pod must have the set all the same.
+		s.selectClusters("a", "b", "d")
+		s.stableAt("a1 b1 d1")
+		s.awaitPods(3)
+		equal(s, "the pods' zones after a move", s.zonesOfPods(), "[z1 z2 z3]")
+		equal(s, "spreads of the first pod in d", len(s.pods.ever()["d/zk-30"].Spec.TopologySpreadConstraints), 1)
 	})
 }
