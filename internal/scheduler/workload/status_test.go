@@ -38,7 +38,7 @@ func TestStatus(t *testing.T) {
 		{settings.KindPod, `"Running"`, nil},
 	} {
 		got := Status(c.kind, &workv1alpha2.AggregatedStatusItem{Status: &runtime.RawExtension{Raw: []byte(c.reflected)}}, dispatched)
-		if diff := cmp.Diff(c.want, got); diff != "" {
+		if diff := cmp.Diff(c.want, got, cmp.AllowUnexported(steps.Status{})); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", c.reflected, diff)
 		}
 	}
