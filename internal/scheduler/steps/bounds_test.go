@@ -143,3 +143,13 @@ func TestLongStatelessMoveListsItsFirstRounds(t *testing.T) {
 		t.Errorf("%d steps are listed, want 41", len(r.Steps))
 	}
 }
+
+func TestAStatelessMoveThatAnEditEndsLeavesNoEmptyCluster(t *testing.T) {
+	r := statelessIn(t, counts{"a": 1, "c": 2}, 1)
+	r.aim(counts{"d": 1, "c": 2})
+	r.decide()
+	r.expectDispatch(counts{"a": 0, "c": 2})
+	r.aim(counts{"c": 2})
+	r.run()
+	r.expectDispatch(counts{"c": 2})
+}

@@ -32,6 +32,9 @@ func (p *planner) moveStateless(move func(dispatch model.Counts)) model.Counts {
 		}
 	case p.goal != nil && p.seen.Conflict == nil:
 		move(dispatch)
+	// An edit has ended the move where it stood.
+	case p.goal == nil && p.findings.hold == nil && p.stored.Goal != nil && p.stored.Goal.Begun:
+		p.dropEmptied(dispatch)
 	}
 	if !dispatch.Equal(p.seen.Dispatched) {
 		p.epoch++
@@ -166,8 +169,12 @@ func (s *situation) finishStateless(dispatch model.Counts) {
 	if !s.goal.Counts.Equal(dispatch) {
 		return
 	}
-	maps.DeleteFunc(dispatch, func(name string, count int32) bool { return count == 0 && !s.seen.Cluster(name).Suspended })
+	s.dropEmptied(dispatch)
 	s.goal, s.hosts = nil, nil
+}
+
+func (s *situation) dropEmptied(dispatch model.Counts) {
+	maps.DeleteFunc(dispatch, func(name string, count int32) bool { return count == 0 && !s.seen.Cluster(name).Suspended })
 }
 
 // statelessSteps returns what is left to do, the additions in start-order.
