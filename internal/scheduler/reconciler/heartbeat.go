@@ -12,12 +12,21 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 )
 
+// A delay that sets in looks like a clock that has lost time, and only the first ends by itself. So a delay is held
+// against later reports too, but no more than longestDelay of it, and it is forgiven at a quarter of their pace.
+const (
+	longestDelay = 2 * time.Minute
+	forgiveness  = 4
+)
+
 // heartbeat follows one cluster's report. A reporter's clock is compared only with itself, and never with ours.
 type heartbeat struct {
 	// written is the report's heartbeatTime, and seen is when we first saw that value.
 	written, seen time.Time
 	// heard is the heartbeat on our clock. It is zero until the value has changed: a report that we merely find may be of any age.
 	heard time.Time
+	// delay is how much longer than usual the last value took to arrive.
+	delay time.Duration
 	// inherited says that the report was there before this process first looked at the binding.
 	inherited bool
 }
@@ -29,7 +38,12 @@ func (h *heartbeat) note(written, now time.Time) {
 	}
 	// A report counts as fresh only as far as the reporter's clock has moved. The last
 	// words of a dead reporter, which arrive when its cluster returns, thus keep their age.
-	heard := h.seen.Add(written.Sub(h.written))
+	moved := written.Sub(h.written)
+	heard := h.seen.Add(moved)
+	if moved > 0 {
+		heard = heard.Add(-max(0, h.delay-moved/forgiveness))
+		h.delay = min(longestDelay, max(0, now.Sub(heard)))
+	}
 	switch {
 	case h.heard.IsZero() && heard.After(now.Add(v1alpha1.ReportLifetime)):
 		// What we found was old already, so the change says nothing of this value's age.

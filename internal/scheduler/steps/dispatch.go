@@ -51,7 +51,8 @@ func (p *planner) dispatch() model.Counts {
 		}
 		dispatch[h.name] = next.count
 		// A reclaimed host runs that count already, and so does a suspended one whose count changes. Its generation need not rise.
-		if next.count != current && !h.reclaimed && !p.seen.Cluster(h.name).Suspended {
+		// A fence that stands is set again all the same: this may take back the change that it waits for.
+		if next.count != current && (h.fence != nil || !h.reclaimed && !p.seen.Cluster(h.name).Suspended) {
 			p.setFence(h)
 		}
 		h.reclaimed = h.reclaimed && next.count < p.podsFor(h)

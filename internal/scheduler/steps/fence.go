@@ -15,9 +15,16 @@ func (s *situation) setFence(h *host) {
 	// this change may take back one that has yet to arrive, or repeat one that a restored hub has forgotten.
 	mayRunIt := h.fence != nil || status != nil && status.Replicas != s.seen.Dispatched[h.name]
 	if mayRunIt && s.rules.Rolling && s.bootstrapped {
-		h.nudges++
+		s.nudge(h)
 	}
 	h.fence = &fence
+}
+
+// nudge gives a host a partition that it has not had. A suspension may mean a restored hub, which has forgotten some.
+func (s *situation) nudge(h *host) {
+	if h.nudges++; s.seen.Cluster(h.name).Suspended {
+		h.nudges += lostNudges
+	}
 }
 
 // liftFences frees the hosts whose status has caught up, and returns when the next fence times out.

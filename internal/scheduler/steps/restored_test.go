@@ -330,3 +330,26 @@ func TestARestoredHubCountsThePodOfAVoterThatIsDown(t *testing.T) {
 	r.decide()
 	r.expectDispatch(counts{"a": 2, "b": 1, "c": 1})
 }
+
+func TestARestoredHubDoesNotWaitForAPauseThatNeverArrived(t *testing.T) {
+	for _, resumeArrived := range []bool{false, true} {
+		r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+		a := r.clusters["a"]
+		r.rules.Replicas = 0
+		r.decide()
+		backup, dispatch := r.State, maps.Clone(r.Dispatch)
+		if r.rules.Replicas = 3; resumeArrived {
+			r.decide()
+			r.applyIn("a", a)
+		}
+		r.State, r.Dispatch, a.Suspended = backup, dispatch, true
+		r.State.Host("a").Fence.Generation = a.generation
+		r.decide()
+		r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
+		a.Suspended = false
+		r.run()
+		if fence := r.State.Host("a").Fence; fence != nil {
+			t.Errorf("cluster a has yet to pass generation %d; the lost hub's resume arrived: %t", fence.Generation, resumeArrived)
+		}
+	}
+}

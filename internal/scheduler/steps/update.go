@@ -183,11 +183,7 @@ func (u *update) end(s *situation, how result) {
 		u.host.interrupted = s.timestamp()
 	}
 	// The opening may never have arrived. Closed in the same way as before, the host would then never pass its fence.
-	u.host.nudges++
-	// So too if the hub has been restored to before it closed the host.
-	if s.seen.Cluster(u.host.name).Suspended {
-		u.host.nudges += lostNudges
-	}
+	s.nudge(u.host)
 	mayBeOnItsWay := how == abort && u.host.fence != nil && u.shieldedFor == 0
 	s.setFence(u.host)
 	u.host.fence.Revokes = mayBeOnItsWay
