@@ -26,14 +26,18 @@ func (u Update) Changes() (changes []Entry) {
 		}
 	}
 	// While a workload changes, its reason follows every step. Only a hold's or a pause's is news.
-	newReason := u.Before.Reason != u.After.Reason && (u.After.Phase == v1alpha1.PhaseHeld ||
-		u.Before.Reason == v1alpha1.ReasonStepsPaused || u.After.Reason == v1alpha1.ReasonStepsPaused)
+	newReason := u.Before.Reason != u.After.Reason && (u.After.Phase == v1alpha1.PhaseHeld || isPause(u.Before) || isPause(u.After))
 	if u.Before.Phase != u.After.Phase || newReason {
 		entry := u.entry(KindPhase, nil, string(u.After.Phase), u.causeOfPhase())
 		entry.Reason = u.After.Reason
 		changes = append(changes, entry)
 	}
 	return changes
+}
+
+// isPause includes zero replicas, which stops every pod and changes neither the phase nor a member.
+func isPause(doc *document.Document) bool {
+	return doc.Reason == v1alpha1.ReasonStepsPaused || doc.Reason == v1alpha1.ReasonPaused
 }
 
 func (u Update) leaderChange(last *Entry) []Entry {

@@ -107,3 +107,17 @@ func TestTheBindingSaysWhichSettingsWereSeen(t *testing.T) {
 		equal(s, fmt.Sprint(annotations, " is seen"), isSeen(), true)
 	}
 }
+
+func (s *scene) scale(replicas int32) {
+	s.edit("db", func(binding *Binding) { binding.Spec.Replicas, binding.Generation = replicas, binding.Generation+1 })
+}
+
+func TestTheHistoryTellsOfAScaleToZero(t *testing.T) {
+	s := newScene(t)
+	s.create("db", 3, "a", "b", "c")
+	s.settle()
+	s.scale(0)
+	s.settle()
+	lines := s.history()
+	equal(s, "the last change", lines[len(lines)-1], "Stable Paused")
+}
