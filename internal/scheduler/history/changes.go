@@ -104,17 +104,21 @@ func (u Update) causeOfPhase() string {
 // causeOfGoal is "" if there is no goal. One that a single decision reaches is stored in no document.
 func (u Update) causeOfGoal() string {
 	goal := cmp.Or(u.After.Memory.Goal, u.Before.Memory.Goal)
-	switch {
-	case goal == nil:
+	if goal == nil {
 		return ""
+	}
+	switch from, to := goal.Origin.Replicas, goal.Counts.Total(); {
+	case goal.Cause == steps.CauseRepair && from != to:
+		return fmt.Sprintf("a failover, and the count goes from %d to %d", from, to)
 	case goal.Cause == steps.CauseRepair:
 		return "a failover"
 	case goal.Cause == steps.CauseRebalance:
 		return "a rebalance to a better placement"
-	case goal.Origin.Replicas != goal.Counts.Total():
-		return fmt.Sprintf("the count goes from %d to %d", goal.Origin.Replicas, goal.Counts.Total())
+	case from != to:
+		return fmt.Sprintf("the count goes from %d to %d", from, to)
 	}
-	return "the policy or the clusters no longer allow the running placement"
+	// A count that is taken back halfway ends where it began, as a move does.
+	return "the count, the policy or the clusters no longer allow the running placement"
 }
 
 // trouble says what is wrong with a member, or returns "".

@@ -48,12 +48,13 @@ func TestCausesOfAMembersChange(t *testing.T) {
 		}
 	}
 	for want, edit := range map[string]func(*document.Document){
-		"Leaving: the count goes from 2 to 1":                                       leave(steps.CauseRequired, 1),
-		"Leaving: the policy or the clusters no longer allow the running placement": leave(steps.CauseRequired, 2),
-		"Leaving: a rebalance to a better placement":                                leave(steps.CauseRebalance, 2),
-		"Leaving: a failover; no peer reaches db-0":                                 func(doc *document.Document) { leave(steps.CauseRepair, 2)(doc); loseFirst(doc) },
-		"Updating: the pod template has changed":                                    openA,
-		"Gone: the application no longer lists it":                                  func(doc *document.Document) { doc.Members = doc.Members[1:] },
+		"Leaving: the count goes from 2 to 1":                                                  leave(steps.CauseRequired, 1),
+		"Leaving: the count, the policy or the clusters no longer allow the running placement": leave(steps.CauseRequired, 2),
+		"Leaving: a rebalance to a better placement":                                           leave(steps.CauseRebalance, 2),
+		"Updating: the pod template has changed":                                               openA,
+
+		"Leaving: a failover; no peer reaches db-0": func(doc *document.Document) { leave(steps.CauseRepair, 2)(doc); loseFirst(doc) },
+		"Gone: the application no longer lists it":  func(doc *document.Document) { doc.Members = doc.Members[1:] },
 	} {
 		after := stable()
 		edit(after)

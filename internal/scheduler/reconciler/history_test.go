@@ -2,6 +2,7 @@ package reconciler
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -120,4 +121,27 @@ func TestTheHistoryTellsOfAScaleToZero(t *testing.T) {
 	s.settle()
 	lines := s.history()
 	equal(s, "the last change", lines[len(lines)-1], "Stable Paused")
+}
+
+func TestTheHistoryNamesTheCountAmongTheCauses(t *testing.T) {
+	for name, change := range map[string]func(*scene){
+		"a count that is taken back": func(s *scene) {
+			s.mustReconcile("db")
+			s.scale(3)
+		},
+		"a new count during a failover": func(s *scene) { s.setCluster("c", metav1.ConditionFalse) },
+	} {
+		s := newScene(t)
+		s.create("db", 3, "a", "b", "c").policy.Annotations[v1alpha1.SettingFailoverAfter] = "0s"
+		s.settle()
+		s.scale(5)
+		change(s)
+		s.settle()
+		steps := slices.DeleteFunc(s.history(), func(line string) bool {
+			return !strings.Contains(line, "Joining") && !strings.Contains(line, "Leaving")
+		})
+		if len(steps) < 2 || slices.ContainsFunc(steps, func(line string) bool { return !strings.Contains(line, "the count") }) {
+			t.Errorf("after %s, the steps are %q", name, steps)
+		}
+	}
 }
