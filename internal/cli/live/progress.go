@@ -57,6 +57,9 @@ func progressOf(report view.Report, binding *workv1alpha2.ResourceBinding, polic
 		p.Lacks, p.Held = "scheduling is suspended on the binding", true
 	case object.GetUID() != binding.Spec.Resource.UID || isCountOld || !policy.IsInStep(binding):
 		p.Lacks = "Karmada has yet to copy the latest edit into the binding"
+	// The document is then that of the last decision that could be stored.
+	case faultOf(binding) != "":
+		p.Lacks = "the scheduler fails, and goes on trying: " + faultOf(binding)
 	case report.Reason == reasonNotScheduled:
 		p.Lacks = report.Message
 	case report.Reason != v1alpha1.ReasonDamagedDocument && policy.SeenSettings(binding) != binding.Annotations[hub.AnnotationSeenSettings]:

@@ -7,6 +7,7 @@ import (
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -52,6 +53,12 @@ func TestProgress(t *testing.T) {
 		"no status":      {edit: func(e *edited) { e.binding.Status.AggregatedStatus = nil }, lacks: "cluster a has yet to show"},
 		"no policy":      {edit: func(e *edited) { e.policy = nil }, lacks: "no policy", held: true},
 		"held":           {edit: func(e *edited) { e.report.Phase = v1alpha1.PhaseHeld }, lacks: "Held", held: true},
+		"a refused write": {lacks: "RefusedByAPIServer: over the quota", edit: func(e *edited) {
+			e.binding.Generation++
+			e.binding.Status.Conditions = []metav1.Condition{
+				{Type: workv1alpha2.Scheduled, Reason: string(v1alpha1.ReasonRefusedByAPIServer), Message: "over the quota"},
+			}
+		}},
 		"a corrected hold": {lacks: "settings", edit: func(e *edited) {
 			e.report.Phase, e.policy.Annotations = v1alpha1.PhaseHeld, map[string]string{v1alpha1.SettingSurvive: "region"}
 		}},

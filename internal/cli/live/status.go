@@ -95,13 +95,20 @@ func statusOf(binding *workv1alpha2.ResourceBinding, clusters fleet) view.Report
 	return report
 }
 
-// withFault adds a failure that the scheduler could put only in the binding's condition.
 func withFault(report *view.Report, binding *workv1alpha2.ResourceBinding) {
+	if fault := faultOf(binding); fault != "" {
+		report.Warnings = append(report.Warnings, fault)
+	}
+}
+
+// faultOf is a failure that the scheduler could put only in the binding's condition, or "".
+func faultOf(binding *workv1alpha2.ResourceBinding) string {
 	condition := meta.FindStatusCondition(binding.Status.Conditions, workv1alpha2.Scheduled)
 	failures := []string{workv1alpha2.BindingReasonSchedulerError, string(v1alpha1.ReasonRefusedByAPIServer)}
 	if condition != nil && slices.Contains(failures, condition.Reason) {
-		report.Warnings = append(report.Warnings, condition.Reason+": "+condition.Message)
+		return condition.Reason + ": " + condition.Message
 	}
+	return ""
 }
 
 // readyIn is how many replicas Karmada sees ready in a cluster. One that is down keeps its last status, which proves nothing.
