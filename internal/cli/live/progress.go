@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -93,14 +94,15 @@ func (p *Progress) checkClusters(binding *workv1alpha2.ResourceBinding, object *
 	}
 	for _, target := range binding.Spec.Clusters {
 		item := items[target.Name]
-		if target.Replicas == 0 {
-			continue
-		}
 		if item == nil {
 			item = &workv1alpha2.AggregatedStatusItem{}
 		}
 		status := workload.Status(kind, item, target.Replicas)
 		switch {
+		case binding.Spec.Replicas == 0 && status != nil && status.Replicas > 0 && p.isReadyHost(target.Name):
+			p.Lacks = "cluster " + target.Name + " has yet to stop its pods"
+			return
+		case target.Replicas == 0:
 		// Most custom kinds do not say which edit their status is of.
 		case kind == settings.KindCustom && (status == nil || status.TemplateGeneration == 0):
 		case status == nil || status.TemplateGeneration < object.GetGeneration():
@@ -114,6 +116,11 @@ func (p *Progress) checkClusters(binding *workv1alpha2.ResourceBinding, object *
 			return
 		}
 	}
+}
+
+// isReadyHost is false of a cluster that is down, whose status may never change again. Only an ensemble's document tells.
+func (p *Progress) isReadyHost(name string) bool {
+	return slices.ContainsFunc(p.Report.Clusters, func(c v1alpha1.Cluster) bool { return c.Name == name && !c.Down })
 }
 
 // keepsOldPods reports whether a StatefulSet's update has gone as far as it will.

@@ -36,6 +36,12 @@ func (e *edited) set(t *testing.T, spec string) {
 	must.Succeed(t, e.object.UnmarshalJSON([]byte(`{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"generation":2},"spec":`+spec+`}`)))
 }
 
+func (e *edited) scaleToZero(t *testing.T) {
+	e.set(t, `{"replicas":0}`)
+	e.binding.Spec.Replicas, e.binding.Spec.Clusters[0].Replicas = 0, 0
+	e.report.Clusters = []v1alpha1.Cluster{{Name: "a", Replicas: 2}}
+}
+
 func TestProgress(t *testing.T) {
 	const partitioned = `{"replicas":2,"updateStrategy":{"rollingUpdate":{"partition":1}}}`
 	for name, c := range map[string]struct {
@@ -58,6 +64,15 @@ func TestProgress(t *testing.T) {
 			e.binding.Status.Conditions = []metav1.Condition{
 				{Type: workv1alpha2.Scheduled, Reason: string(v1alpha1.ReasonRefusedByAPIServer), Message: "over the quota"},
 			}
+		}},
+		"scaled to zero, with pods left": {lacks: "cluster a has yet to stop", edit: func(e *edited) { e.scaleToZero(t) }},
+		"scaled to zero": {edit: func(e *edited) {
+			e.scaleToZero(t)
+			e.binding.Status.AggregatedStatus[0].Status.Raw = []byte(`{"replicas":0}`)
+		}},
+		"scaled to zero, with a cluster down": {edit: func(e *edited) {
+			e.scaleToZero(t)
+			e.report.Clusters[0].Down = true
 		}},
 		"a corrected hold": {lacks: "settings", edit: func(e *edited) {
 			e.report.Phase, e.policy.Annotations = v1alpha1.PhaseHeld, map[string]string{v1alpha1.SettingSurvive: "region"}
