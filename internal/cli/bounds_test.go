@@ -69,6 +69,9 @@ func TestPlanKeepsBounds(t *testing.T) {
 		"a slip in at-most": {
 			manifests: clusters("a") + statefulSet(3) + policy("", "at-most: region=x:1"), target: "a3", says: "region=x:1, and no cluster",
 		},
+		"a slip in the level of at-least": {
+			manifests: clusters("a") + deployment(3) + policy("", "at-least: label:rakc:1"), target: "a3", says: "label:rakc:1, and no selected",
+		},
 		"a Pod": {manifests: clusters("a", "b") + pod("", "hostname: h") + policy("", "at-most: cluster=a:0"), target: "b1"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -34,6 +34,7 @@ func (s Stages) warnings(doc *document.Document) []string {
 		warnOfRoundTrips(s.Seen, s.Target.Candidates),
 		warnOfLeaders(s.Seen, counts),
 		warnOfBounds(s.Seen),
+		warnOfEmptyLevels(s.Seen, s.Target.Candidates),
 		warnOfQuotas(s.Seen),
 		ofClusters,
 		warnOfUnschedulablePods(s.Estimates, model.MaxListed-len(ofClusters)),
