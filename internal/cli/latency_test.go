@@ -152,3 +152,15 @@ func TestPreferredLeaders(t *testing.T) {
 		contains(t, setting, plan(t, line()+statefulSet(3)+policy("", setting)).reports(t)[0].Message, says)
 	}
 }
+
+func TestUnknownRoundTripsDoNotUndoAFastPlacement(t *testing.T) {
+	ensemble := statefulSet(5) + running("StatefulSet", "a2 b2 c1")
+	for name, manifests := range map[string]string{
+		"a typo":         line() + ensemble + policy("", "clients-in: A", "rebalance-after: 1m"),
+		"no annotations": clusters("a", "b", "c", "d", "e") + ensemble + policy("", "clients-in: a", "rebalance-after: 1m"),
+	} {
+		if target := targetOf(plan(t, manifests).reports(t)[0]); target != "a2 b2 c1" {
+			t.Errorf("%s: the target is %s", name, target)
+		}
+	}
+}

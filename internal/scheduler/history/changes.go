@@ -25,6 +25,8 @@ func (u Update) Changes() (changes []Entry) {
 			changes = append(changes, u.entry(KindMember, &member, Updating, "the pod template has changed"))
 		}
 	}
+	// One decision ends a step before it begins the next.
+	slices.SortStableFunc(changes, func(a, b Entry) int { return a.beginsStep() - b.beginsStep() })
 	// While a workload changes, its reason follows every step. Only a hold's or a pause's is news.
 	newReason := u.Before.Reason != u.After.Reason && (u.After.Phase == v1alpha1.PhaseHeld || isPause(u.Before) || isPause(u.After))
 	if u.Before.Phase != u.After.Phase || newReason {
@@ -38,6 +40,13 @@ func (u Update) Changes() (changes []Entry) {
 // isPause includes zero replicas, which stops every pod and changes neither the phase nor a member.
 func isPause(doc *document.Document) bool {
 	return doc.Reason == v1alpha1.ReasonStepsPaused || doc.Reason == v1alpha1.ReasonPaused
+}
+
+func (e Entry) beginsStep() int {
+	if e.State == Gone || e.State == string(v1alpha1.MemberActive) {
+		return 0
+	}
+	return 1
 }
 
 func (u Update) leaderChange(last *Entry) []Entry {

@@ -145,3 +145,20 @@ func TestTheHistoryNamesTheCountAmongTheCauses(t *testing.T) {
 		}
 	}
 }
+
+func TestAWaitingFailoverThatBecomesAMoveIsNoFailover(t *testing.T) {
+	s := newScene(t)
+	s.create("db", 3, "a", "b", "c").policy.Annotations[v1alpha1.SettingFailoverAfter] = "0s"
+	s.settle()
+	s.selectClusters("a", "b", "c", "d")
+	s.annotate(v1alpha1.AnnotationStepsPaused, "true")
+	s.setCluster("c", metav1.ConditionFalse)
+	s.settle()
+	s.setCluster("c", metav1.ConditionTrue)
+	s.selectClusters("a", "b", "d")
+	s.annotate(v1alpha1.AnnotationStepsPaused, "")
+	s.settle()
+	if lines := strings.Join(s.history(), "\n"); !strings.Contains(lines, "its pod is ready\ndb-20 Leaving: the count, the policy") {
+		t.Errorf("the history is\n%s", lines)
+	}
+}

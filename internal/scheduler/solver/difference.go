@@ -106,10 +106,12 @@ func (c *Comparison) describe(r rule, other placement) Difference {
 	case ruleAdded:
 		return Difference{Why: "the replicas already run elsewhere, and a move would gain nothing (rule 6)"}
 	case ruleOdd:
-		return Difference{
-			Why: fmt.Sprintf("it is a spare for moves and failover, since the members keep to an odd number of %ss (rule 7)", r.layer.level),
-			Fix: "set " + v1alpha1.SettingSpread + " to Widest",
+		why := fmt.Sprintf("it is a spare for moves and failover, since the members keep to an odd number of %ss (rule 7)", r.layer.level)
+		// The widest spread that is as fast may take a nearer spare.
+		if weighsWrites(c.problem.request) {
+			return Difference{Why: why}
 		}
+		return Difference{Why: why, Fix: "set " + v1alpha1.SettingSpread + " to Widest"}
 	case ruleByRoom:
 		return Difference{Why: "it has too small a share of the room (rule 8)", Fix: "add nodes"}
 	case ruleFewest:

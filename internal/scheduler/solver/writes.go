@@ -55,6 +55,10 @@ func (p *problem) justifiesMove(better, held placement) bool {
 		if order != 0 {
 			return order < 0
 		}
+		// The held placement may be the faster, as when its round trips were known and an annotation has been lost.
+		if r.kind == ruleWrites && p.writeCost(held).Time == latency.Unknown {
+			return false
+		}
 	}
 	return false
 }

@@ -122,6 +122,9 @@ func (p *planner) resume() {
 		return
 	}
 	p.paused = false
+	if p.bootstrapped {
+		p.resumed = p.timestamp()
+	}
 	for _, step := range p.underway {
 		step.record().since = p.timestamp()
 	}

@@ -14,7 +14,7 @@ func decode(state State) *ensemble {
 		members: slices.Clone(state.Members), spent: slices.Clone(state.Spent), reused: slices.Clone(state.Reused),
 		recalled: state.Recalled, stopped: state.Stopped, inheritsClaims: state.InheritsClaims, suspects: slices.Clone(state.Suspects),
 		cooldowns: slices.Clone(state.Cooldowns), absences: slices.Clone(state.Absences), trial: state.Trial, sequence: state.Sequence,
-		trialReplicas: state.TrialReplicas, takenBack: state.TakenBack, majorityLost: state.MajorityLost,
+		trialReplicas: state.TrialReplicas, takenBack: state.TakenBack, majorityLost: state.MajorityLost, resumed: state.Resumed,
 	}
 	if state.Goal != nil {
 		e.goal = new(*state.Goal)
@@ -51,7 +51,7 @@ func (e *ensemble) encode() State {
 		Progress: Progress{
 			Spent: e.spent, Reused: e.reused, Ran: e.ran, Paused: e.paused, Recalled: e.recalled, Stopped: e.stopped,
 			Goal: e.goal, Cooldowns: e.cooldowns, Suspects: e.suspects, Absences: e.absences, Trial: e.trial, Sequence: e.sequence,
-			TrialReplicas: e.trialReplicas, TakenBack: e.takenBack, MajorityLost: e.majorityLost,
+			TrialReplicas: e.trialReplicas, TakenBack: e.takenBack, MajorityLost: e.majorityLost, Resumed: e.resumed,
 		},
 	}
 	for _, h := range e.hosts {

@@ -11,6 +11,9 @@ import (
 
 // noteMajority keeps since when the majority has been missing.
 func (s *situation) noteMajority() {
+	if s.health.hasMajority() {
+		s.resumed = time.Time{}
+	}
 	if s.health.hasMajority() || !s.bootstrapped || s.paused || !s.rules.Rolling {
 		s.majorityLost = time.Time{}
 	} else {

@@ -22,14 +22,14 @@ type ensemble struct {
 	spent, reused             []int32
 	goal                      *Goal
 	// underway has a join or a leave for each member that is not Active.
-	underway        []memberStep
-	cooldowns       []Cooldown
-	suspects        []Cooldown
-	absences        []Absence
-	trial, sequence int64
-	trialReplicas   *int32
-	takenBack       int64
-	majorityLost    time.Time
+	underway              []memberStep
+	cooldowns             []Cooldown
+	suspects              []Cooldown
+	absences              []Absence
+	trial, sequence       int64
+	trialReplicas         *int32
+	takenBack             int64
+	majorityLost, resumed time.Time
 }
 
 // host is a Host decoded.

@@ -11,7 +11,8 @@ import (
 
 // aim sets the goal. One with the counts of the current goal, which may be nil, keeps its steps and its approval.
 func (s *situation) aim(current *Goal, goal Goal, survives func(model.Counts) []v1alpha1.Level) {
-	if current != nil && current.Counts.Equal(goal.Counts) {
+	// What waited as a failover may now be a move of a live member, and the other way round.
+	if current != nil && current.Counts.Equal(goal.Counts) && (current.Begun || current.Cause == goal.Cause) {
 		s.goal = new(*current)
 		s.goal.Policy, s.goal.Term, s.goal.Relaxed = goal.Policy, goal.Term, goal.Relaxed
 		return

@@ -115,6 +115,13 @@ func (s *situation) awaitMajority() (answer, *framework.Refusal) {
 			return answer{until: next}, nil
 		}
 	}
+	// The advice to recover is not for members that are only starting.
+	if deadline := s.resumed.Add(s.rules.StepTimeout); !s.isPast(deadline) {
+		waiting := waitFor(v1alpha1.ReasonWaitingForPods, fmt.Sprintf(
+			"the members are starting again after a pause, and %d of %d voters are ready", voters.Ready, voters.Count)+s.lastRefusal())
+		waiting.until = deadline
+		return waiting, nil
+	}
 	return answer{}, refuse(v1alpha1.ReasonNoMajority, fmt.Sprintf(
 		"%d of %d voters are ready and a majority is %d, so the membership will not change; "+
 			"bring members back, or follow the recovery procedure",

@@ -67,3 +67,27 @@ func TestAPauseKeepsBackAFirstPlacement(t *testing.T) {
 		r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
 	}
 }
+
+func TestMembersThatStartAgainAreNotToldToRecover(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := running(t, gate, counts{"a": 1, "b": 1, "c": 1})
+		r.rules.Replicas = 0
+		r.run()
+		r.rules.Replicas, r.broken = 3, 1
+		r.run()
+		r.expect(v1alpha1.PhaseDegraded, v1alpha1.ReasonWaitingForPods, "starting again")
+		r.pass(stepTimeout)
+		r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonNoMajority)
+	})
+}
+
+func TestAMajorityThatIsLostSoonAfterAPauseIsToldAtOnce(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	for _, replicas := range []int32{0, 3} {
+		r.rules.Replicas = replicas
+		r.run()
+	}
+	r.broken = 1
+	r.run()
+	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonNoMajority)
+}

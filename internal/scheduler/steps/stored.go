@@ -45,6 +45,8 @@ type Progress struct {
 	Trial int64 `json:"trial,omitempty"`
 	// TrialReplicas is the workload's count at that generation, for as long as the template is waiting.
 	TrialReplicas *int32 `json:"trialReplicas,omitempty"`
+	// Resumed is when a pause ended, until a majority is seen.
+	Resumed time.Time `json:"resumed,omitzero"`
 	// MajorityLost is since when no majority has been seen to be ready.
 	MajorityLost time.Time `json:"majorityLost,omitzero"`
 	// TakenBack is the epoch at which the members were taken from a report, for as long as dispatch stays suspended.
