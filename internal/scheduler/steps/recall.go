@@ -15,6 +15,18 @@ import (
 // startPatience is how long founders get to start before a changed placement stops them, unless step-timeout is shorter.
 const startPatience = 2 * time.Minute
 
+// reportPatience is how far a report may trail a status: Karmada watches each kind apart, and a watch can back off that long.
+const reportPatience = 2 * time.Minute
+
+// recallDeadline is when stopped founders start again. It leaves time to wait for a late report.
+func (s *situation) recallDeadline() time.Time {
+	deadline := s.recalled.Add(s.rules.StepTimeout + startPatience)
+	if s.rules.Gate == v1alpha1.GateReported && !s.stopped.IsZero() {
+		return latest(deadline, s.stopped.Add(reportPatience+restartAllowance))
+	}
+	return deadline
+}
+
 func isStarted(h *host) bool { return !h.started.IsZero() }
 
 // countFounders counts the members of the hosts that pass a test.
@@ -50,7 +62,7 @@ func (p *planner) recallFounders() {
 			p.findings.note(waitForStop)
 		}
 	// Founders that did meet must not stay stopped for want of an answer.
-	case p.isPast(p.recalled.Add(p.rules.StepTimeout + startPatience)):
+	case p.isPast(p.recallDeadline()):
 		p.endRecall()
 		for _, h := range p.hosts {
 			if isStarted(h) {
@@ -59,7 +71,7 @@ func (p *planner) recallFounders() {
 		}
 	default:
 		p.noteStop()
-		p.findings.wakeAt(p.recalled.Add(p.rules.StepTimeout + startPatience))
+		p.findings.wakeAt(p.recallDeadline())
 		if p.findings.note(p.awaitProof()) {
 			p.dismissFounders()
 		}
@@ -111,7 +123,7 @@ func (s *situation) awaitProof() answer {
 		status := s.freshStatus(h)
 		return status == nil || status.Generation == 0 || h.ran
 	}
-	switch reported := s.stopped.Add(v1alpha1.ReportLifetime); {
+	switch reported := s.stopped.Add(reportPatience); {
 	case s.stopped.IsZero():
 		return waitForStop
 	case !s.couldMeet(isStarted):

@@ -64,7 +64,7 @@ func TestStuckFoundersAreStoppedAndThenReplaced(t *testing.T) {
 		r.expectDispatch(counts{"a": 0, "b": 0, "c": 0})
 		r.expectMembers(firstFounders)
 		clear(r.clusters["c"].failing)
-		r.pass(v1alpha1.ReportLifetime)
+		r.pass(2 * time.Minute)
 		if gate == v1alpha1.GateReady {
 			r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "only you can know")
 			r.approved = r.Awaiting
@@ -128,10 +128,19 @@ func TestSignsOfLifeKeepTheFounders(t *testing.T) {
 			r.pass(patience)
 			r.reports, r.clusters["a"].Status.Ready = c.reports, c.ready
 			r.decide()
-			r.pass(v1alpha1.ReportLifetime)
+			r.pass(2 * time.Minute)
 			if kept := r.members() == firstFounders && r.Dispatch["a"] == 1; kept != c.kept {
 				t.Errorf("the founders are %s, and spec.clusters is %v", r.members(), r.Dispatch)
 			}
 		})
 	}
+}
+
+func TestAReportThatTrailsTheStatusByOverAMinuteKeepsTheFounders(t *testing.T) {
+	r := stuckFounders(t, v1alpha1.GateReported)
+	r.pass(patience)
+	r.pass(100 * time.Second)
+	r.reports = []steps.Report{{Cluster: "a", Epoch: 1, QuorumRead: true}}
+	r.decide()
+	r.expectMembers(firstFounders)
 }
