@@ -219,7 +219,7 @@ type EstimateResponse struct {
 	// over zones. Every zone that has a node is listed, and "" stands for the nodes
 	// without one. The values need not add up to fits.
 	FitsByZone map[string]int32 `protobuf:"bytes,9,rep,name=fits_by_zone,json=fitsByZone,proto3" json:"fits_by_zone,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	// The zones of the pods that scheduled counts.
+	// The zones of the pods that scheduled counts, but for those whose node is gone.
 	ScheduledByZone map[string]int32 `protobuf:"bytes,10,rep,name=scheduled_by_zone,json=scheduledByZone,proto3" json:"scheduled_by_zone,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache

@@ -75,7 +75,7 @@ type Answer struct {
 	// FitsByZone counts as if only that zone were allowed, and the pod had no topology spread over zones. It lists every zone
 	// that has a node, and "" for the nodes without one. It is empty unless it was asked for, and if the estimator is too old.
 	FitsByZone map[string]int32
-	// ScheduledByZone divides Scheduled in the same way.
+	// ScheduledByZone divides Scheduled in the same way, but leaves out the pods whose node is gone.
 	ScheduledByZone map[string]int32
 }
 

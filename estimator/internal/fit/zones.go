@@ -18,7 +18,7 @@ func countByZone(s *snapshot.Snapshot, request *Request) (fits, scheduled map[st
 
 	zones := s.Column(corev1.LabelTopologyZone)
 	zoneOf := func(node int) string {
-		if node < 0 || zones.Domain[node] < 0 {
+		if zones.Domain[node] < 0 {
 			return ""
 		}
 		return zones.Values[zones.Domain[node]]
@@ -31,7 +31,8 @@ func countByZone(s *snapshot.Snapshot, request *Request) (fits, scheduled map[st
 		}
 	}
 	for pod := range c.Owner.pods(s, c.Namespace) {
-		if pod.Bound && !pod.Terminating && !c.Owner.disowns(pod) {
+		// A pod outlives its node for a while. Its zone is then unknown, and it must not pass for one that has left its set.
+		if pod.Bound && pod.Index() >= 0 && !pod.Terminating && !c.Owner.disowns(pod) {
 			scheduled[zoneOf(pod.Index())]++
 		}
 	}

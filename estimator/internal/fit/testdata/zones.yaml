@@ -29,3 +29,13 @@
   scheduled: 1
   byZone: {z1: 0, z2: 1, z3: 0, "": 4}
   scheduledByZone: {z1: 1}
+- name: a pod whose node was deleted is in no zone that is known, unlike one on a node without a zone
+  nodes: *zones
+  owner: {kind: StatefulSet, name: db, selector: {matchLabels: {app: db}}}
+  pods:
+  - {nodeName: deleted, labels: {app: db}}
+  - {nodeName: e, labels: {app: db}}
+  fits: 14
+  scheduled: 2
+  byZone: {z1: 8, z2: 2, z3: 0, "": 4}
+  scheduledByZone: {"": 1}
