@@ -88,6 +88,9 @@ func TestPlanSpreadsOverZones(t *testing.T) {
 		"running with a spread that may skip zones": {
 			manifests: one + set(3, ownSpread+", nodeSelector: {disk: fast}") + runs("a3") + survive, target: "none", says: "set its minDomains",
 		},
+		"running with a spread, and a zone without nodes": {
+			manifests: one + set(3, ownSpread) + runs("a3") + survive, member: nodesIn("z1", "z2"), target: "none", says: "skips a zone",
+		},
 		"a scale-down that may leave two in a zone": {
 			manifests: one + set(3, ownSpread) + runs("a5") + survive, target: "none", says: "may hold 2 in cluster a",
 		},

@@ -63,7 +63,7 @@ func (s *Sets) whyWhole(c *clusters.Cluster) string {
 	case (s.own.OnePerZone || s.own.Spread != nil) && s.awaitsRollout(c.Name):
 		return "some pods there may be older than their rule on zones; wait until all are ready on the present template"
 	case s.own.Spread != nil:
-		return "the pods' own spread skips a zone that has no node for them; set its minDomains to the number of zones"
+		return "the pods' own spread skips a zone that has no node for them; give each zone one, and set its minDomains to the number of zones"
 	case s.seen.Override.Ordinals:
 		return "its pods were placed without a spread, and their template is left as it is; " + ownRule + ", or move them to another cluster"
 	case s.seen.Settings.Kind == settings.KindDeployment:

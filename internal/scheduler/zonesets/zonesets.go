@@ -78,7 +78,7 @@ func (s *Sets) spreadIn(c *clusters.Cluster) *framework.ZoneSpread {
 		return nil
 	case s.own.OnePerZone:
 		return s.withCrowd(c, &framework.ZoneSpread{Zones: zones, Room: slices.Repeat([]int32{1}, len(zones))})
-	case s.own.Spread != nil && s.spreadsOverAll(zones):
+	case s.own.Spread != nil && s.spreadsOverAll(c.Name, zones):
 		return s.withCrowd(c, &framework.ZoneSpread{Zones: zones, Skew: s.own.Spread.MaxSkew})
 	}
 	return nil
@@ -100,11 +100,22 @@ func (s *Sets) awaitsRollout(cluster string) bool {
 }
 
 // spreadsOverAll reports whether the pods' own spread counts every one of the zones. It skips those that have no node for them.
-func (s *Sets) spreadsOverAll(zones []string) bool {
+func (s *Sets) spreadsOverAll(cluster string, zones []string) bool {
 	spread := s.own.Spread
 	skipsTainted := ptr.Deref(spread.NodeTaintsPolicy, corev1.NodeInclusionPolicyIgnore) == corev1.NodeInclusionPolicyHonor
 	return int(ptr.Deref(spread.MinDomains, 1)) >= len(zones) ||
-		!skipsTainted && !s.seen.Template.PicksNodes() && len(s.seen.Settings.Arch) == 0
+		!skipsTainted && !s.seen.Template.PicksNodes() && len(s.seen.Settings.Arch) == 0 && !s.hasEmptyZone(cluster, zones)
+}
+
+// hasEmptyZone reports whether an estimator sees a zone without nodes, before a rule is first credited.
+// Later that may be an outage, which must not move the pods, and the estimator says where they are.
+func (s *Sets) hasEmptyZone(cluster string, zones []string) bool {
+	_, credited := s.stored.Sets[cluster]
+	estimate := s.byZone(cluster)
+	return !credited && estimate != nil && slices.ContainsFunc(zones, func(zone string) bool {
+		_, hasNodes := estimate.FitsByZone[zone]
+		return !hasNodes
+	})
 }
 
 // byZone returns a cluster's estimate if that speaks of zones, or else nil.
