@@ -129,6 +129,34 @@ func TestASetNeverChanges(t *testing.T) {
 	}
 }
 
+func TestAnEditThatContradictsASetDrawsAWarning(t *testing.T) {
+	inOwnZone := []corev1.PodAffinityTerm{
+		{TopologyKey: corev1.LabelTopologyZone, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}},
+	}
+	for says, edit := range map[string]func(*story, *corev1.PodSpec){
+		"spec.zones lacks z3": func(s *story, _ *corev1.PodSpec) { s.spans("z1", "z2") },
+		"selector rules out z1, z3": func(_ *story, pod *corev1.PodSpec) {
+			pod.NodeSelector = map[string]string{corev1.LabelTopologyZone: "z2"}
+		},
+		"allows only 3 of its 5": func(_ *story, pod *corev1.PodSpec) {
+			pod.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: inOwnZone}}
+		},
+	} {
+		t.Run(says, func(t *testing.T) {
+			s := zonedStory(t, 5, corev1.PodSpec{})
+			if s.deliver(); s.warns("Pending") {
+				t.Errorf("before the edit, the warnings are %q", s.last.Document.Warnings)
+			}
+			hub := s.input.Hub.(oneTemplate)
+			edit(s, &hub.template.Pod.Spec)
+			s.input.Hub = hub
+			if s.deliver(); !s.warns(says) {
+				t.Errorf("the warnings are %q", s.last.Document.Warnings)
+			}
+		})
+	}
+}
+
 func TestRunningPodsKeepTheirTemplate(t *testing.T) {
 	s := zonedStory(t, 3, corev1.PodSpec{})
 	delete(s.input.Annotations, v1alpha1.SettingSurvive)

@@ -23,11 +23,35 @@ func (s *Sets) warnings(seen *observe.Observation, target, running model.Counts)
 				"so its replicas count against every zone; check the nodes' zone labels, or move the members to another cluster",
 				name, strays[0], strings.Join(set.Zones, ", ")))
 		}
+		if against := s.contradiction(name, running[name]); against != "" {
+			warnings = append(warnings, fmt.Sprintf("cluster %s keeps its pods to %s, and %s, so a pod that starts there may stay Pending; "+
+				"undo that, or move the members to another cluster", name, strings.Join(set.Zones, ", "), against))
+		}
 	}
 	if seen.SurvivesZone() && (target == nil || target.Total() > 0 && !slices.Contains(seen.Survives(target), v1alpha1.LevelZone)) {
 		warnings = append(warnings, s.warnOfWholeClusters(seen, target)...)
 	}
 	return warnings
+}
+
+// contradiction says which later edit goes against a cluster's set, which cannot follow it, or returns "".
+func (s *Sets) contradiction(cluster string, replicas int32) string {
+	set, c := s.stored.Sets[cluster], s.seen.Fleet.Get(cluster)
+	if !set.IsEnforced() || c == nil {
+		return ""
+	}
+	outside := func(zones []string) string {
+		return strings.Join(slices.DeleteFunc(slices.Clone(set.Zones), func(zone string) bool { return slices.Contains(zones, zone) }), ", ")
+	}
+	switch ruledOut, unlisted := outside(s.seen.Template.AllowedZones(set.Zones)), outside(c.Location.Zones); {
+	case ruledOut != "":
+		return "their own selector rules out " + ruledOut
+	case s.own.OnePerZone && int(replicas) > len(set.Zones):
+		return fmt.Sprintf("their own anti-affinity allows only %d of its %d there", len(set.Zones), replicas)
+	case unlisted != "":
+		return "its spec.zones lacks " + unlisted
+	}
+	return ""
 }
 
 // warnOfWholeClusters says why clusters with several zones still count in full against each.
