@@ -166,6 +166,9 @@ func TestRunningPodsKeepTheirTemplate(t *testing.T) {
 		t.Errorf("the rule was %+v, and is %+v: %s", before, after, s.last.Annotation)
 	}
 	s.expectZones(v1alpha1.PhaseHeld, "[]")
+	if !s.warns("only if their volumes are already spread") {
+		t.Errorf("the advice would strand a pod whose volume shares a zone: %q", s.last.Document.Warnings)
+	}
 
 	// The user adds a rule of their own, which no status has shown yet.
 	hub := s.input.Hub.(oneTemplate)

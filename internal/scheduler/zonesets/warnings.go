@@ -76,7 +76,10 @@ func (s *Sets) warnOfWholeClusters(seen *observe.Observation, target model.Count
 }
 
 func (s *Sets) whyWhole(c *clusters.Cluster) string {
-	const ownRule = "give the pods required anti-affinity or a DoNotSchedule spread on topology.kubernetes.io/zone"
+	ownRule := "give the pods required anti-affinity or a DoNotSchedule spread on topology.kubernetes.io/zone"
+	if len(s.seen.Template.Claims) > 0 && s.hasRunIn(c.Name) {
+		ownRule += " (only if their volumes are already spread that way, or a pod that restarts stays Pending)"
+	}
 	switch zones := s.seen.Template.AllowedZones(c.Location.Zones); {
 	case len(zones) == 0:
 		return "the pods' own selector allows none of them; correct it, or the Cluster's spec.zones"
