@@ -90,7 +90,8 @@ func TestPodsGetAffinityAndSpreadBesideTheirOwn(t *testing.T) {
 	if strings.Count(rule.Affinity, inSet) != 2 || strings.Count(rule.Affinity, "disk") != 2 || !strings.Contains(rule.Affinity, "arm64") {
 		t.Errorf("the affinity is %s", rule.Affinity)
 	}
-	const spread = `[{"maxSkew":2,"topologyKey":"rack","whenUnsatisfiable":"DoNotSchedule"},{"labelSelector":{"matchLabels":{"app":"web"}},` +
+	const spread = `[{"maxSkew":2,"topologyKey":"rack","whenUnsatisfiable":"DoNotSchedule"},{"labelSelector":{` +
+		`"matchExpressions":[{"key":"statefulset.kubernetes.io/pod-name","operator":"Exists"}],"matchLabels":{"app":"web"}},` +
 		`"maxSkew":1,"minDomains":3,"topologyKey":"topology.kubernetes.io/zone","whenUnsatisfiable":"DoNotSchedule"}]`
 	if rule.Spread != spread {
 		t.Errorf("the spread is %s", rule.Spread)

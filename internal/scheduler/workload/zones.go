@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -51,7 +52,7 @@ func (t *Template) ZoneRules(kind settings.Kind, namespace string) ZoneRules {
 	}
 	spread := &spec.TopologySpreadConstraints[own]
 	switch {
-	case !t.selectsJustItsPods(spread.LabelSelector):
+	case !t.selectsJustItsPods(kind, spread.LabelSelector):
 		return ZoneRules{Obstacle: "the pods' own spread over zones does not count just them; give it the workload's selector"}
 	// Old and new pods are counted together in a rollout, and those that stay may then share a zone.
 	case kind == settings.KindDeployment && !slices.Equal(spread.MatchLabelKeys, []string{appsv1.DefaultDeploymentUniqueLabelKey}):
@@ -64,10 +65,15 @@ func (t *Template) ZoneRules(kind settings.Kind, namespace string) ZoneRules {
 
 // selectsJustItsPods reports whether a selector matches the pods, and asks at least what the workload's own does.
 // One that counts others' pods too could keep a zone "full" of those, and send all of these to another.
-func (t *Template) selectsJustItsPods(selector *metav1.LabelSelector) bool {
+func (t *Template) selectsJustItsPods(kind settings.Kind, selector *metav1.LabelSelector) bool {
+	pod := labels.Set(t.Pod.Labels)
+	// The controller adds this label, with a value that differs from pod to pod.
+	if kind == settings.KindStatefulSet {
+		pod = labels.Merge(pod, labels.Set{appsv1.StatefulSetPodNameLabel: ""})
+	}
 	given, err := metav1.LabelSelectorAsSelector(selector)
 	own, ownErr := metav1.LabelSelectorAsSelector(t.Selector)
-	if err != nil || ownErr != nil || !given.Matches(labels.Set(t.Pod.Labels)) {
+	if err != nil || ownErr != nil || !given.Matches(pod) {
 		return false
 	}
 	asked, _ := given.Requirements()
@@ -113,8 +119,12 @@ func RequireZones(affinity *corev1.NodeAffinity, zones []string) {
 // EvenSpread returns the pod's own spread constraints, with an even one over so many zones.
 // That takes the place of its own binding one over zones, since Kubernetes allows only one.
 func (t *Template) EvenSpread(zones int32) []corev1.TopologySpreadConstraint {
+	// A backup Job's pod with the same labels would otherwise take a member's place in its zone.
+	members := cmp.Or(t.Selector, &metav1.LabelSelector{}).DeepCopy()
+	members.MatchExpressions = append(members.MatchExpressions,
+		metav1.LabelSelectorRequirement{Key: appsv1.StatefulSetPodNameLabel, Operator: metav1.LabelSelectorOpExists})
 	return append(slices.DeleteFunc(slices.Clone(t.Pod.Spec.TopologySpreadConstraints), isBindingZoneSpread), corev1.TopologySpreadConstraint{
-		TopologyKey: corev1.LabelTopologyZone, MaxSkew: 1, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: t.Selector,
+		TopologyKey: corev1.LabelTopologyZone, MaxSkew: 1, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: members,
 		// Without this, a zone that has no node for the pods would not count, and they would gather in the others.
 		MinDomains: &zones,
 	})
