@@ -17,14 +17,8 @@ import (
 
 func TestWait(t *testing.T) {
 	// A script has a letter for each look, and its last letter lasts.
-	looks := map[byte]func() (*live.Progress, error){
-		'S': func() (*live.Progress, error) { return &live.Progress{}, nil },
-		'U': func() (*live.Progress, error) { return &live.Progress{Unproven: true}, nil },
-		'C': func() (*live.Progress, error) { return &live.Progress{Lacks: "Changing"}, nil },
-		'H': func() (*live.Progress, error) { return &live.Progress{Lacks: "Held", Held: true}, nil },
-		'N': func() (*live.Progress, error) { return nil, live.NoBinding("no binding") },
-		'X': func() (*live.Progress, error) { return nil, errors.New("no answer") },
-	}
+	progress := map[byte]*live.Progress{'S': {}, 'U': {Unproven: true}, 'C': {Lacks: "Changing"}, 'H': {Lacks: "Held", Held: true}}
+	faults := map[byte]error{'N': live.NoBinding("no binding"), 'X': errors.New("no answer")}
 	for _, c := range []struct {
 		name, script string
 		seconds      time.Duration
@@ -48,9 +42,11 @@ func TestWait(t *testing.T) {
 				defer cancel()
 				s, began := &session{IOStreams: genericiooptions.IOStreams{ErrOut: io.Discard}}, time.Now()
 				_, err := s.wait(ctx, "db", func(context.Context) (*live.Progress, error) {
-					return looks[c.script[min(int(time.Since(began)/waitInterval), len(c.script)-1)]]()
+					look := c.script[min(int(time.Since(began)/waitInterval), len(c.script)-1)]
+					return progress[look], faults[look]
 				})
-				if took := time.Since(began); fmt.Sprint(err) != c.says || took != c.seconds*time.Second || errors.As(err, new(live.Refusal)) != c.refuses {
+				took := time.Since(began)
+				if fmt.Sprint(err) != c.says || took != c.seconds*time.Second || errors.As(err, new(live.Refusal)) != c.refuses {
 					t.Errorf("after %s the error is %#v", took, err)
 				}
 			})

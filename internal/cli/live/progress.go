@@ -46,7 +46,9 @@ func (h *Hub) Progress(ctx context.Context, binding *workv1alpha2.ResourceBindin
 	return progressOf(h.Status([]*workv1alpha2.ResourceBinding{binding}, nil)[0], binding, policy, object), nil
 }
 
-func progressOf(report view.Report, binding *workv1alpha2.ResourceBinding, policy *hub.Policy, object *unstructured.Unstructured) *Progress {
+func progressOf(
+	report view.Report, binding *workv1alpha2.ResourceBinding, policy *hub.Policy, object *unstructured.Unstructured,
+) *Progress {
 	p := &Progress{Report: report}
 	replicas, hasCount, _ := unstructured.NestedInt64(object.Object, "spec", "replicas")
 	// Only an interpreter knows what a custom resource's count is.

@@ -33,7 +33,8 @@ func (e *edited) shows(generation, updated int, health workv1alpha2.ResourceHeal
 }
 
 func (e *edited) set(t *testing.T, spec string) {
-	must.Succeed(t, e.object.UnmarshalJSON([]byte(`{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"generation":2},"spec":`+spec+`}`)))
+	const head = `{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"generation":2},"spec":`
+	must.Succeed(t, e.object.UnmarshalJSON([]byte(head+spec+`}`)))
 }
 
 func (e *edited) scaleToZero(t *testing.T) {
@@ -52,7 +53,7 @@ func TestProgress(t *testing.T) {
 		"done":           {edit: func(*edited) {}},
 		"a new count":    {edit: func(e *edited) { e.set(t, `{"replicas":3}`) }, lacks: "Karmada has yet"},
 		"created again":  {edit: func(e *edited) { e.object.SetUID("new") }, lacks: "Karmada has yet"},
-		"other clusters": {edit: func(e *edited) { e.policy.Spec.Placement.ClusterAffinity = &policyv1alpha1.ClusterAffinity{} }, lacks: "Karmada"},
+		"other clusters": {edit: func(e *edited) { e.binding.Spec.Placement = nil }, lacks: "Karmada"},
 		"not decided":    {edit: func(e *edited) { e.binding.Generation++ }, lacks: "the scheduler has yet"},
 		"a new template": {edit: func(e *edited) { e.shows(1, 2, workv1alpha2.ResourceHealthy) }, lacks: "cluster a has yet to show"},
 		"old counts":     {edit: func(e *edited) { e.shows(2, 2, workv1alpha2.ResourceUnhealthy) }, lacks: "cluster a has yet to have"},

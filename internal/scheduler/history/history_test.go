@@ -101,7 +101,8 @@ func TestFlappingStaysSmallAndKeepsTheMembersChanges(t *testing.T) {
 	}
 	entries := decode(t, text)
 	inOrder := slices.IsSortedFunc(entries, func(a, b history.Entry) int { return a.Time.Compare(b.Time) })
-	if last := entries[len(entries)-1]; len(entries) != 42 || entries[0].Member != "db-0" || !inOrder || last.Time.Sub(now) != 499*time.Second {
+	last := entries[len(entries)-1]
+	if len(entries) != 42 || entries[0].Member != "db-0" || !inOrder || last.Time.Sub(now) != 499*time.Second {
 		t.Errorf("the history is %+v", entries)
 	}
 	if room := 256<<10 - document.MaxSize; len(text) > room/2 {

@@ -21,7 +21,9 @@ import (
 
 // writeDecision stores the document and spec.clusters in one locked patch, so that only one scheduler
 // can take a step. It returns the binding as it then is.
-func (r *Reconciler) writeDecision(ctx context.Context, binding *Binding, policy *hub.Policy, decision *scheduler.Decision) (*Binding, error) {
+func (r *Reconciler) writeDecision(
+	ctx context.Context, binding *Binding, policy *hub.Policy, decision *scheduler.Decision,
+) (*Binding, error) {
 	patch, err := patchFor(binding, policy, decision, r.options.Now())
 	if err != nil || patch.Spec == nil && len(patch.Annotations) == 0 {
 		return binding, err

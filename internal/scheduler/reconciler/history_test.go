@@ -15,8 +15,10 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
 )
 
-func (s *scene) annotate(name, value string) {
-	s.edit("db", func(binding *Binding) { metav1.SetMetaDataAnnotation(&binding.ObjectMeta, name, value) })
+func (s *scene) setStepsPaused(value string) {
+	s.edit("db", func(binding *Binding) {
+		metav1.SetMetaDataAnnotation(&binding.ObjectMeta, v1alpha1.AnnotationStepsPaused, value)
+	})
 }
 
 func (s *scene) history() (lines []string) {
@@ -37,7 +39,7 @@ func TestTheHistoryOfAPausedFailoverOutlivesRestartsAndTheDocument(t *testing.T)
 	s.create("db", 3, "a", "b", "c").policy.Annotations[v1alpha1.SettingFailoverAfter] = "1m"
 	s.settle()
 	s.selectClusters("a", "b", "c", "d")
-	s.annotate(v1alpha1.AnnotationStepsPaused, "yes")
+	s.setStepsPaused("yes")
 	s.settle()
 	s.setCluster("c", metav1.ConditionFalse)
 	s.settle()
@@ -48,7 +50,7 @@ func TestTheHistoryOfAPausedFailoverOutlivesRestartsAndTheDocument(t *testing.T)
 	s.restart()
 	s.settle()
 	equal(s, "the members", s.members(), "Changing a:db-0 b:db-10 c:db-20")
-	s.annotate(v1alpha1.AnnotationStepsPaused, " False")
+	s.setStepsPaused(" False")
 	s.settle()
 	s.edit("db", func(binding *Binding) { delete(binding.Annotations, v1alpha1.AnnotationPlacement) })
 	s.restart()
@@ -71,12 +73,12 @@ func TestAFailoverThatIsNoLongerNeededIsNotResumed(t *testing.T) {
 	s.create("db", 3, "a", "b", "c").policy.Annotations[v1alpha1.SettingFailoverAfter] = "0s"
 	s.settle()
 	s.selectClusters("a", "b", "c", "d")
-	s.annotate(v1alpha1.AnnotationStepsPaused, "true")
+	s.setStepsPaused("true")
 	s.setCluster("c", metav1.ConditionFalse)
 	s.settle()
 	equal(s, "the reason", s.document("db").Reason, v1alpha1.ReasonStepsPaused)
 	s.setCluster("c", metav1.ConditionTrue)
-	s.annotate(v1alpha1.AnnotationStepsPaused, "")
+	s.setStepsPaused("")
 	s.settle()
 	equal(s, "the members", s.members(), "Stable a:db-0 b:db-10 c:db-20")
 }
@@ -85,7 +87,7 @@ func TestAPausedMoveLeavesItsRoomToOthers(t *testing.T) {
 	s := newScene(t)
 	s.create("db", 1, "a")
 	s.settle()
-	s.annotate(v1alpha1.AnnotationStepsPaused, "true")
+	s.setStepsPaused("true")
 	s.selectClusters("b")
 	s.settle()
 	s.create("other", 3, "b")
@@ -151,12 +153,12 @@ func TestAWaitingFailoverThatBecomesAMoveIsNoFailover(t *testing.T) {
 	s.create("db", 3, "a", "b", "c").policy.Annotations[v1alpha1.SettingFailoverAfter] = "0s"
 	s.settle()
 	s.selectClusters("a", "b", "c", "d")
-	s.annotate(v1alpha1.AnnotationStepsPaused, "true")
+	s.setStepsPaused("true")
 	s.setCluster("c", metav1.ConditionFalse)
 	s.settle()
 	s.setCluster("c", metav1.ConditionTrue)
 	s.selectClusters("a", "b", "d")
-	s.annotate(v1alpha1.AnnotationStepsPaused, "")
+	s.setStepsPaused("")
 	s.settle()
 	if lines := strings.Join(s.history(), "\n"); !strings.Contains(lines, "its pod is ready\ndb-20 Leaving: the count, the policy") {
 		t.Errorf("the history is\n%s", lines)
