@@ -40,9 +40,10 @@ func (s *situation) liftFences() (next time.Time) {
 			continue
 		}
 		switch generation, deadline := cluster.Status.Generation, h.fence.Since.Add(s.rules.StepTimeout); {
-		// Karmada may have merged the two changes, and only time tells that from a closing that has yet to come.
-		case h.fence.Revokes && generation == h.fence.Generation+1 && !s.isPast(h.fence.Since.Add(restartAllowance)):
-			next = earliest(next, h.fence.Since.Add(restartAllowance))
+		// That is the opening, or the closing if Karmada has merged the two. One more change is passed only by a closed host.
+		case h.fence.Revokes && generation == h.fence.Generation+1:
+			h.fence, h.nudges = &Fence{Since: s.timestamp(), Generation: generation}, h.nudges+1
+			next = earliest(next, h.fence.Since.Add(s.rules.StepTimeout))
 		// The generation says that the cluster has the count, and not that its controller has acted on it.
 		case (generation == 0 || generation > h.fence.Generation) && !cluster.Status.dropsPod:
 			h.fence = nil

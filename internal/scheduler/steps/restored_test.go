@@ -175,7 +175,7 @@ func TestARestoredHubThatIsHeldDoesNotWaitForAClusterThatIsClosedAlready(t *test
 	a.Suspended = true
 	r.State = steps.Halt(backup, map[string]*steps.Status{"a": a.Status}, r.isSuspended, r.now)
 	a.Suspended = false
-	r.pass(time.Minute)
+	r.run()
 	r.expect(v1alpha1.PhaseStable, "")
 }
 

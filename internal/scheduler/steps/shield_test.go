@@ -3,7 +3,6 @@ package steps_test
 import (
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
@@ -72,9 +71,9 @@ func TestAnOpeningThatWasTakenBackDoesNotPassForTheClosing(t *testing.T) {
 	if open := r.openHosts(); open != "" {
 		t.Fatalf("the open clusters are %q", open)
 	}
-	r.now = r.now.Add(time.Minute)
+	r.clusters["a"].Status.Generation++
 	r.decide()
 	if open := r.openHosts(); open != "a" {
-		t.Errorf("a minute later, the open clusters are %q", open)
+		t.Errorf("after one more change, the open clusters are %q", open)
 	}
 }
