@@ -12,8 +12,11 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
 
+// RoundTrips has the milliseconds between each two regions.
+type RoundTrips map[string]map[string]float64
+
 // AddRoundTrips scatters the regions over a square of 200 ms, and has every Cluster list its round trip to each.
-func AddRoundTrips(random *rand.Rand, clusters []*clusterv1alpha1.Cluster) {
+func AddRoundTrips(random *rand.Rand, clusters []*clusterv1alpha1.Cluster) RoundTrips {
 	const side = 200
 	var regions []string
 	points := map[string][2]float64{}
@@ -22,12 +25,16 @@ func AddRoundTrips(random *rand.Rand, clusters []*clusterv1alpha1.Cluster) {
 			regions, points[c.Spec.Region] = append(regions, c.Spec.Region), [2]float64{side * random.Float64(), side * random.Float64()}
 		}
 	}
+	trips := RoundTrips{}
 	for _, c := range clusters {
-		entries := make([]string, len(regions))
+		entries, own := make([]string, len(regions)), map[string]float64{}
 		for i, region := range regions {
 			from, to := points[c.Spec.Region], points[region]
-			entries[i] = fmt.Sprintf("%s=%.0fms", region, math.Hypot(from[0]-to[0], from[1]-to[1]))
+			own[region] = math.Round(math.Hypot(from[0]-to[0], from[1]-to[1]))
+			entries[i] = fmt.Sprintf("%s=%.0fms", region, own[region])
 		}
+		trips[c.Spec.Region] = own
 		metav1.SetMetaDataAnnotation(&c.ObjectMeta, v1alpha1.AnnotationRoundTrips, strings.Join(entries, ", "))
 	}
+	return trips
 }

@@ -25,6 +25,7 @@ type Suite struct {
 // All lists the suites. The last three start the local fleet.
 var All = []Suite{
 	{"safety", "placements that keep a majority through any region's loss", false, safety},
+	{"write-time", "the time that a write would spend on the network, in safe placements", false, writeTime},
 	{"decision", "the time of one decision, under a policy already seen", true, decisions(false, 5, "One decision at 1,000 clusters")},
 	{"first-decision", "the same, under a new policy", true, decisions(true, 1.5, "The same, under a new policy")},
 	{"estimator", "the time of a full count", true, estimatorTime},

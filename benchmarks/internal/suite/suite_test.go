@@ -15,6 +15,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/measure"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/report"
+	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/seeded"
 )
 
 func TestMain(m *testing.M) {
@@ -74,6 +75,23 @@ func TestSafetyIsJudgedByRegionAndRoom(t *testing.T) {
 		if f.survives(placement) != want {
 			t.Errorf("%v survives: want %v", counts, want)
 		}
+	}
+}
+
+func TestWriteTime(t *testing.T) {
+	if best := smoke(t, "write-time", ms, ms, ms)[1]; best.Ours >= best.Karmada {
+		t.Errorf("%s: ours takes %v ms, and Karmada's %v", best.Case, best.Ours, best.Karmada)
+	}
+}
+
+func TestWriteTimeIsJudgedByLeaderAndMajority(t *testing.T) {
+	f := smallFleet{replicas: 5, sites: map[string]site{"a": {clientsRegion, 9}, "b": {"near", 9}, "c": {"far", 9}}}
+	trips := seeded.RoundTrips{
+		clientsRegion: {"near": 12, "far": 65}, "near": {clientsRegion: 12, "far": 53}, "far": {clientsRegion: 65, "near": 53},
+	}
+	got := f.writeTimesOf([]workv1alpha2.TargetCluster{{Name: "a", Replicas: 2}, {Name: "b", Replicas: 2}, {Name: "c", Replicas: 1}}, trips)
+	if want := (writeTimes{12, (2*12 + 2*24 + 118) / 5.0}); got != want {
+		t.Errorf("the times are %+v, want %+v", got, want)
 	}
 }
 
