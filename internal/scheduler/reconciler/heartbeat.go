@@ -95,7 +95,12 @@ func (r *Reconciler) hearReports(input *scheduler.Input) (known bool) {
 		for name, report := range reports {
 			h := b.noteReport(name, report, input.Now)
 			input.Existing.Heard[name] = h.heard
-			switch cluster := input.Fleet.Get(name); {
+			cluster := input.Fleet.Get(name)
+			// An outage explains a gap, and a clock may well be set while it lasts.
+			if cluster != nil && input.Now.Sub(cluster.ReadyChanged) < v1alpha1.ReportLifetime {
+				h.delay = 0
+			}
+			switch {
 			case cluster == nil || !cluster.Ready:
 			case !h.heard.IsZero():
 				heard = append(heard, report)

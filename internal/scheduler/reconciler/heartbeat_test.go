@@ -106,6 +106,14 @@ func TestClocksNeedNotAgree(t *testing.T) {
 	}
 }
 
+func TestAClockThatIsSetBackInAnOutageDelaysNothing(t *testing.T) {
+	s := newReportedScene(t, 0)
+	s.now = s.now.Add(5 * time.Minute)
+	s.setCluster("a", metav1.ConditionTrue)
+	s.run(2, -2*time.Minute, "a")
+	equal(s, "the reason", s.document("db").Reason, "")
+}
+
 func TestReportsAfterARestart(t *testing.T) {
 	t.Run("a dead reporter whose clock is ahead begins no step", func(t *testing.T) {
 		s := newReportedScene(t, time.Hour)
