@@ -307,3 +307,11 @@ func TestNoMemberTakesAPodThatItsControllerHasYetToDelete(t *testing.T) {
 		})
 	}
 }
+
+func TestAMemberWithoutANodeIsNoPartOfTheMajorityThatRemovesIt(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1})
+	r.clusters["a"].Stranded, r.cause = 1, steps.CauseRepair
+	r.aim(counts{"b": 1})
+	r.expectSteps("")
+	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonNoMajority)
+}

@@ -125,3 +125,14 @@ func TestARollbackReachesAStuckTopPodAboveOneThatHasItsTemplate(t *testing.T) {
 	r.expectSteps("^a")
 	r.expect(v1alpha1.PhaseStable, "")
 }
+
+func TestNoClusterTakesItsTurnBesideACureThatHasJustBegun(t *testing.T) {
+	r := five(t, v1alpha1.GateReady)
+	r.template, r.clusters["a"].failing[0] = 2, true
+	r.State.Host("a").Interrupted = r.now
+	r.apply()
+	r.decide()
+	if open := r.openHosts(); open != "a" {
+		t.Errorf("the open clusters are %q", open)
+	}
+}

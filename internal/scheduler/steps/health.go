@@ -102,6 +102,8 @@ func (s *situation) assessHost(h *host) {
 		}
 		s.health.members = append(s.health.members, known)
 	}
+	// An estimator can know of a pod without a node before the status does.
+	host.ready = min(host.ready, int32(len(members))-host.down)
 	s.health.hosts = append(s.health.hosts, host)
 	s.health.voters.Ready += host.ready
 }

@@ -32,6 +32,7 @@ func (p *planner) rollOut() {
 		repairs, cure := p.awaitCure(h)
 		if p.findings.note(cure) {
 			p.open(h, disruption{cures: true}, repairs)
+			busy = busy || h.update != nil
 			continue
 		}
 		if !busy && p.findings.note(p.awaitTurnOfUpdate()) && p.findings.note(p.awaitOneTemplate()) && p.mayBegin() {
