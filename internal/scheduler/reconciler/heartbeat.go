@@ -44,6 +44,10 @@ func (h *heartbeat) note(written, now time.Time) {
 		heard = heard.Add(-max(0, h.delay-moved/forgiveness))
 		h.delay = min(longestDelay, max(0, now.Sub(heard)))
 	}
+	// The reporter itself was silent, and its clock may have been set meanwhile.
+	if moved > v1alpha1.ReportLifetime {
+		h.delay = 0
+	}
 	switch {
 	case h.heard.IsZero() && heard.After(now.Add(v1alpha1.ReportLifetime)):
 		// What we found was old already, so the change says nothing of this value's age.

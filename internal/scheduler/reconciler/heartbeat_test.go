@@ -31,6 +31,7 @@ func TestHeartbeat(t *testing.T) {
 		"reports begin to come a minute late":      {[][2]int{{0, 0}, {5, 5}, {73, 13}, {81, 21}}, 23},
 		"and then catch up":                        {[][2]int{{0, 0}, {5, 5}, {73, 13}, {81, 81}}, 81},
 		"or it was the clock that lost a minute":   {[][2]int{{0, 0}, {5, 5}, {73, 13}, {313, 253}}, 313},
+		"the clock loses a minute in a silence":    {[][2]int{{0, 0}, {5, 5}, {125, 65}, {130, 70}}, 130},
 		"the reporter's clock is set forward":      {[][2]int{{0, 0}, {5, 5}, {10, 70}}, 10},
 		"two reporters a minute apart take turns":  {[][2]int{{0, 0}, {5, 65}, {10, 10}, {15, 75}}, 15},
 	} {
