@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ca"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/process"
 )
 
@@ -40,38 +42,75 @@ var clusterControllers = []string{
 }
 
 func (f *Fleet) startCluster(ctx context.Context, spec ClusterSpec) (*Cluster, error) {
-	plane, err := f.newControlPlane(spec.Name)
+	plane, err := f.newControlPlane(spec.Name, apiServiceIP)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cluster{ControlPlane: plane, Spec: spec, heldNamespaces: sets.New[string](), delegatedImages: sets.New[string]()}
 
-	// No controller here would lift the not-ready taint, and pods need not wait for a new namespace's ServiceAccount.
-	if err := c.startAPIServer(ctx, "--disable-admission-plugins=TaintNodesByCondition,ServiceAccount"); err != nil {
-		return nil, err
+	if f.options.Infrastructure == nil {
+		err = c.startWithKwok(ctx)
+	} else {
+		err = c.startWithKubelets(ctx)
 	}
-	err = errors.Join(
-		c.add(ctx, "kube-controller-manager", nil, c.clientFlags(
-			"--secure-port=0", "--controllers="+strings.Join(clusterControllers, ","),
-			"--service-account-private-key-file="+c.serving.Key, "--root-ca-file="+c.serving.CA)...),
-		c.add(ctx, "kube-scheduler", nil, c.clientFlags("--secure-port=0")...),
-		c.startKwok(ctx),
-		c.startStorage(ctx),
-	)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.AddNodes(ctx, spec.Nodes...); err != nil {
-		return nil, err
-	}
-	// The first thing that kube-controller-manager makes.
-	hasAccount := c.serves("/api/v1/namespaces/default/serviceaccounts/default")
-	if err := c.await(ctx, c.Component("kube-controller-manager"), hasAccount); err != nil {
-		return nil, err
-	}
-	go c.superviseKwok(f.background)
 	f.report("Cluster %s is up", c.Name)
 	return c, nil
+}
+
+func (c *Cluster) startWithKwok(ctx context.Context) error {
+	// No controller here would lift the not-ready taint, and pods need not wait for a new namespace's ServiceAccount.
+	if err := c.startAPIServer(ctx, noEndpoints, "--disable-admission-plugins=TaintNodesByCondition,ServiceAccount"); err != nil {
+		return err
+	}
+	err := errors.Join(c.startControllers(ctx, "--controllers="+strings.Join(clusterControllers, ",")), c.startKwok(ctx), c.startStorage(ctx))
+	if err != nil {
+		return err
+	}
+	if err := c.AddNodes(ctx, c.Spec.Nodes...); err != nil {
+		return err
+	}
+	if err := c.awaitControllers(ctx); err != nil {
+		return err
+	}
+	go c.superviseKwok(c.fleet.background)
+	return nil
+}
+
+func (c *Cluster) startWithKubelets(ctx context.Context) error {
+	request := ca.Request{Name: "kube-apiserver", Groups: []string{"system:masters"}}
+	toKubelets, err := c.fleet.CA.IssueFiles(filepath.Join(c.Dir, "kubelet-client"), request)
+	if err != nil {
+		return err
+	}
+	// A second mode adds to the first.
+	err = c.startAPIServer(ctx, "--authorization-mode=Node", "--kubelet-preferred-address-types=InternalIP",
+		"--kubelet-client-certificate="+toKubelets.Cert, "--kubelet-client-key="+toKubelets.Key)
+	if err != nil {
+		return err
+	}
+	// The default folder, which it would create, is the machine's.
+	if err := c.startControllers(ctx, "--flex-volume-plugin-dir="+filepath.Join(c.Dir, "volume-plugins")); err != nil {
+		return err
+	}
+	if err := c.awaitControllers(ctx); err != nil {
+		return err
+	}
+	return c.fleet.options.Infrastructure.StartNodes(ctx, c.fleet, c)
+}
+
+func (c *Cluster) startControllers(ctx context.Context, controllerManagerFlags ...string) error {
+	return errors.Join(
+		c.add(ctx, "kube-controller-manager", nil, c.controllerManagerFlags(controllerManagerFlags...)...),
+		c.add(ctx, "kube-scheduler", nil, c.clientFlags("--secure-port=0")...),
+	)
+}
+
+// awaitControllers waits for the first thing that kube-controller-manager makes.
+func (c *Cluster) awaitControllers(ctx context.Context) error {
+	return c.await(ctx, c.Component("kube-controller-manager"), c.serves("/api/v1/namespaces/default/serviceaccounts/default"))
 }
 
 // AddNodes creates nodes and waits until they are ready.
@@ -147,7 +186,7 @@ func (f *Fleet) join(ctx context.Context, c *Cluster) error {
 		return fmt.Errorf("label Cluster %s: %w", c.Name, err)
 	}
 	err = f.Hub.await(ctx, f.Hub.Component("karmada-controller-manager"), func(ctx context.Context) error {
-		return f.schedulable(ctx, c)
+		return f.Schedulable(ctx, c)
 	})
 	if err == nil {
 		f.report("Cluster %s has joined", c.Name)
@@ -155,7 +194,8 @@ func (f *Fleet) join(ctx context.Context, c *Cluster) error {
 	return err
 }
 
-func (f *Fleet) schedulable(ctx context.Context, c *Cluster) error {
+// Schedulable returns nil once Karmada can schedule workloads to the cluster, and until then says what is missing.
+func (f *Fleet) Schedulable(ctx context.Context, c *Cluster) error {
 	var cluster clusterv1alpha1.Cluster
 	if err := f.Hub.Client.Get(ctx, client.ObjectKey{Name: c.Name}, &cluster); err != nil {
 		return err

@@ -33,6 +33,15 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/process"
 )
 
+const (
+	// ServiceRange holds the addresses of each cluster's Services.
+	ServiceRange = "10.96.0.0/16"
+	// apiServiceIP is the address of the Service "kubernetes", at which pods reach their API server.
+	apiServiceIP = "10.96.0.1"
+	// noEndpoints leaves that Service without endpoints, which may not be on loopback.
+	noEndpoints = "--endpoint-reconciler-type=none"
+)
+
 // ControlPlane is the hub's or a cluster's API server and controllers. Its clients and kubeconfig have all rights.
 type ControlPlane struct {
 	Name string
@@ -48,6 +57,7 @@ type ControlPlane struct {
 	Clientset kubernetes.Interface
 
 	fleet   *Fleet
+	host    Host
 	port    int
 	serving ca.Files
 	// group is the group id by which the fleet's network knows the processes.
@@ -76,7 +86,10 @@ var scheme = func() *runtime.Scheme {
 
 // newControlPlane prepares credentials and clients, and starts nothing.
 func (f *Fleet) newControlPlane(name string, hosts ...string) (*ControlPlane, error) {
-	c := &ControlPlane{Name: name, Dir: filepath.Join(f.Dir, name), fleet: f}
+	c := &ControlPlane{Name: name, Dir: filepath.Join(f.Dir, name), fleet: f, host: loopbackHost}
+	if f.options.Infrastructure != nil {
+		c.host = f.options.Infrastructure.Host(name)
+	}
 	var err error
 	if c.port, err = FreePort(); err != nil {
 		return nil, err
@@ -85,7 +98,7 @@ func (f *Fleet) newControlPlane(name string, hosts ...string) (*ControlPlane, er
 		return nil, err
 	}
 	c.listensAt(c.port)
-	request := ca.Request{Name: name, Hosts: append(hosts, "127.0.0.1", "localhost")}
+	request := ca.Request{Name: name, Hosts: append(hosts, c.host.IP, "localhost")}
 	if c.serving, err = f.CA.IssueFiles(filepath.Join(c.Dir, "serving"), request); err != nil {
 		return nil, err
 	}
@@ -115,19 +128,19 @@ func (c *ControlPlane) listensAt(port int) {
 // run starts a program on the control plane's side of any link that is cut.
 func (c *ControlPlane) run(spec process.Spec) (*Process, error) {
 	spec.Group = c.group
-	return c.fleet.run(spec)
+	return c.fleet.run(c.host.launch(spec))
 }
 
 func (c *ControlPlane) startAPIServer(ctx context.Context, flags ...string) error {
 	return c.add(ctx, "kube-apiserver", c.serves("/readyz", "/api/v1/namespaces/default"), append([]string{
-		"--bind-address=127.0.0.1", "--secure-port=" + strconv.Itoa(c.port),
-		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+		"--bind-address=" + c.host.IP, "--secure-port=" + strconv.Itoa(c.port),
+		"--advertise-address=" + c.host.IP,
 		"--etcd-servers=" + c.fleet.etcdURL, "--etcd-prefix=/" + c.Name,
 		"--tls-cert-file=" + c.serving.Cert, "--tls-private-key-file=" + c.serving.Key,
 		"--client-ca-file=" + c.serving.CA, "--authorization-mode=RBAC",
 		"--service-account-issuer=https://" + c.Name + ".fleet.test",
 		"--service-account-key-file=" + c.serving.Cert, "--service-account-signing-key-file=" + c.serving.Key,
-		"--service-cluster-ip-range=10.96.0.0/16", "--allow-privileged",
+		"--service-cluster-ip-range=" + ServiceRange, "--allow-privileged",
 		"--enable-priority-and-fairness=false", "--profiling=false",
 		"--etcd-count-metric-poll-period=0", "--etcd-db-metric-poll-interval=0",
 		// The default two seconds would make a healthy cluster unready on a loaded machine.
@@ -135,9 +148,16 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, flags ...string) erro
 	}, flags...)...)
 }
 
+var liftedRateLimit = []string{"--kube-api-qps=1000", "--kube-api-burst=2000"}
+
 // clientFlags are the flags that all controllers and schedulers share.
 func (c *ControlPlane) clientFlags(more ...string) []string {
-	return append([]string{"--kubeconfig=" + c.Kubeconfig, "--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=2000"}, more...)
+	return slices.Concat([]string{"--kubeconfig=" + c.Kubeconfig, "--leader-elect=false"}, c.fleet.onLoopback(liftedRateLimit...), more)
+}
+
+func (c *ControlPlane) controllerManagerFlags(more ...string) []string {
+	return append(c.clientFlags("--secure-port=0", "--service-account-private-key-file="+c.serving.Key, "--root-ca-file="+c.serving.CA),
+		more...)
 }
 
 // add starts a component, and waits for it if ready is not nil.

@@ -112,7 +112,7 @@ func (c *Cluster) StartKarmadaEstimator(ctx context.Context, flags ...string) (*
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	return e, e.Await(ctx, listens(e.port))
+	return e, e.Await(ctx, listens(loopback(e.port)))
 }
 
 func (e *Estimator) install(ctx context.Context, release program.Release, flags []string) error {

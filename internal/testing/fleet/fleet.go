@@ -170,7 +170,9 @@ func (f *Fleet) start(ctx context.Context) error {
 
 	group, groupCtx = errgroup.WithContext(ctx)
 	for _, cluster := range f.Clusters {
-		group.Go(func() error { return f.join(groupCtx, cluster) })
+		if !cluster.Spec.Unjoined {
+			group.Go(func() error { return f.join(groupCtx, cluster) })
+		}
 	}
 	return group.Wait()
 }
@@ -182,7 +184,11 @@ func (f *Fleet) startEtcd(ctx context.Context) error {
 	if err := errors.Join(clientErr, peerErr); err != nil {
 		return err
 	}
-	f.etcdURL = "http://" + loopback(clientPort)
+	host := loopbackHost
+	if f.options.Infrastructure != nil {
+		host = Host{IP: f.options.Infrastructure.EtcdAddress()}
+	}
+	f.etcdURL = "http://" + host.address(clientPort)
 	peerURL := "http://" + loopback(peerPort)
 	var err error
 	f.etcd, err = f.Run("etcd", f.programs["etcd"],

@@ -29,7 +29,7 @@ func (f *Fleet) startHub(ctx context.Context) (*ControlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
-	plane, err := f.newControlPlane(hubName, "*.karmada-system.svc")
+	plane, err := f.newControlPlane(hubName, "*.karmada-system.svc", "*.karmada-system.svc.cluster.local")
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (h hub) startAggregator(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.startAPIServer(ctx,
+	return h.startAPIServer(ctx, noEndpoints,
 		"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection",
 		"--proxy-client-cert-file="+proxy.Cert, "--proxy-client-key-file="+proxy.Key,
 		"--requestheader-client-ca-file="+proxy.CA, "--requestheader-allowed-names=front-proxy",
@@ -83,7 +83,7 @@ const apiServiceManifest = `
 apiVersion: v1
 kind: Service
 metadata: {name: %[1]s, namespace: karmada-system}
-spec: {type: ExternalName, externalName: localhost}
+spec: {type: ExternalName, externalName: "%[5]s"}
 ---
 apiVersion: apiregistration.k8s.io/v1
 kind: APIService
@@ -103,11 +103,11 @@ func (h hub) startAggregated(ctx context.Context, name, group, resource string) 
 		return err
 	}
 	ready := func(ctx context.Context) error {
-		if err := listens(port)(ctx); err != nil {
+		if err := listens(h.host.address(port))(ctx); err != nil {
 			return err
 		}
 		// Registered only now, because the hub backs off from a server that is not there yet.
-		if err := h.Apply(ctx, fmt.Appendf(nil, apiServiceManifest, name, group, port, h.caBundle())); err != nil {
+		if err := h.Apply(ctx, fmt.Appendf(nil, apiServiceManifest, name, group, port, h.caBundle(), h.host.dnsName())); err != nil {
 			return err
 		}
 		if err := h.serves("/apis/" + group + "/v1alpha1/" + resource)(ctx); err != nil {
@@ -124,7 +124,7 @@ func (h hub) startAggregated(ctx context.Context, name, group, resource string) 
 	}
 	return h.add(ctx, name, ready,
 		"--kubeconfig="+h.Kubeconfig, "--authentication-kubeconfig="+h.Kubeconfig, "--authorization-kubeconfig="+h.Kubeconfig,
-		"--bind-address=127.0.0.1", "--secure-port="+strconv.Itoa(port),
+		"--bind-address="+h.host.IP, "--secure-port="+strconv.Itoa(port),
 		"--tls-cert-file="+h.serving.Cert, "--tls-private-key-file="+h.serving.Key,
 		"--etcd-servers="+h.fleet.etcdURL, "--etcd-prefix=/hub.aggregated", "--enable-priority-and-fairness=false")
 }
@@ -134,11 +134,11 @@ func (h hub) startWebhook(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = h.add(ctx, "karmada-webhook", listens(port), append([]string{
-		"--kubeconfig=" + h.Kubeconfig, "--kube-api-qps=1000", "--kube-api-burst=2000",
-		"--bind-address=127.0.0.1", "--secure-port=" + strconv.Itoa(port), "--cert-dir=" + filepath.Dir(h.serving.Cert),
-		"--metrics-bind-address=0", "--health-probe-bind-address=0", "--allow-no-execute-taint-policy",
-	}, h.fleet.options.WebhookFlags...)...)
+	err = h.add(ctx, "karmada-webhook", listens(h.host.address(port)), slices.Concat([]string{
+		"--kubeconfig=" + h.Kubeconfig,
+		"--bind-address=" + h.host.IP, "--secure-port=" + strconv.Itoa(port), "--cert-dir=" + filepath.Dir(h.serving.Cert),
+		"--metrics-bind-address=0", "--health-probe-bind-address=0",
+	}, h.fleet.onLoopback(liftedRateLimit...), h.fleet.onLoopback("--allow-no-execute-taint-policy"), h.fleet.options.WebhookFlags)...)
 	if err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func (h hub) startWebhook(ctx context.Context) error {
 		return err
 	}
 	return h.Apply(ctx, []byte(strings.NewReplacer(
-		"karmada-webhook.karmada-system.svc:443", loopback(port),
+		"karmada-webhook.karmada-system.svc:443", h.host.address(port),
 		"{{caBundle}}", h.caBundle(),
 		"timeoutSeconds: 3\n", "timeoutSeconds: 30\n",
 	).Replace(string(manifests))))
@@ -156,6 +156,7 @@ func (h hub) startWebhook(ctx context.Context) error {
 func (h hub) startControllers(ctx context.Context) error {
 	err := h.add(ctx, "karmada-controller-manager", nil, slices.Concat(h.clientFlags(
 		"--metrics-bind-address=0", "--health-probe-bind-address=0",
+	), h.fleet.onLoopback(
 		"--feature-gates=Failover=true", "--enable-no-execute-taint-eviction", "--resource-eviction-rate=100",
 		"--cluster-api-qps=1000", "--cluster-api-burst=2000",
 		"--rate-limiter-qps=1000", "--rate-limiter-bucket-size=2000", "--rate-limiter-max-delay=3s",
@@ -165,8 +166,12 @@ func (h hub) startControllers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.add(ctx, "kube-controller-manager", nil, h.clientFlags(
-		"--secure-port=0", "--controllers=namespace,garbagecollector,clusterrole-aggregation")...)
+	controllers := "namespace,garbagecollector,clusterrole-aggregation"
+	if h.fleet.options.Infrastructure != nil {
+		// The install page needs this one, which every installer of Karmada runs.
+		controllers += ",serviceaccount-token"
+	}
+	return h.add(ctx, "kube-controller-manager", nil, h.controllerManagerFlags("--controllers="+controllers)...)
 }
 
 func (h hub) startSchedulers(ctx context.Context) error {
@@ -187,7 +192,7 @@ func (h hub) startProbed(ctx context.Context, name string, flags []string) error
 	if err != nil {
 		return err
 	}
-	address := loopback(port)
+	address := h.host.address(port)
 	return h.add(ctx, name, answers("http://"+address+"/healthz"),
 		slices.Concat(h.clientFlags("--metrics-bind-address="+address, "--health-probe-bind-address="+address), flags)...)
 }

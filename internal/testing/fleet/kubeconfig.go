@@ -48,7 +48,7 @@ func (c *ControlPlane) writeUserKubeconfig(path, user string, groups ...string) 
 func (c *ControlPlane) writeKubeconfig(path, namespace string, user *clientcmdapi.AuthInfo) error {
 	return clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{
-			c.Name: {Server: "https://" + loopback(c.port), CertificateAuthorityData: c.fleet.CA.PEM},
+			c.Name: {Server: "https://" + c.host.address(c.port), CertificateAuthorityData: c.fleet.CA.PEM},
 		},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{c.Name: user},
 		Contexts:       map[string]*clientcmdapi.Context{c.Name: {Cluster: c.Name, AuthInfo: c.Name, Namespace: namespace}},

@@ -31,6 +31,8 @@ type Options struct {
 	Release program.Release
 	// CuttableLinks sets Fleet.Network. It needs a network namespace: see fleettest.InOwnNetwork.
 	CuttableLinks bool
+	// Infrastructure is nil for the fleet on loopback.
+	Infrastructure Infrastructure
 
 	// These flags follow the fleet's own, and so win over them.
 	ControllerManagerFlags, DefaultSchedulerFlags, DeschedulerFlags, WebhookFlags []string
@@ -48,6 +50,8 @@ type ClusterSpec struct {
 	Nodes []NodeSpec
 	// NoStorageClass leaves out the default StorageClass, so that claims stay unbound.
 	NoStorageClass bool
+	// Unjoined leaves the cluster out of Karmada, to host its pods or to be registered by karmada-agent.
+	Unjoined bool
 }
 
 // NodeSpec describes a node. Every field is optional.
@@ -86,7 +90,10 @@ func (o Options) validate() error {
 
 // Programs names the pinned programs that such a fleet runs.
 func (o Options) Programs() []string {
-	names := []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kwok"}
+	names := []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+	if o.Infrastructure == nil {
+		names = append(names, "kwok")
+	}
 	if o.NoKarmada {
 		return names
 	}

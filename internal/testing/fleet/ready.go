@@ -13,9 +13,9 @@ type check func(context.Context) error
 
 const checkTimeout = 10 * time.Second
 
-func listens(port int) check {
+func listens(address string) check {
 	return func(ctx context.Context) error {
-		conn, err := (&net.Dialer{Timeout: checkTimeout}).DialContext(ctx, "tcp", loopback(port))
+		conn, err := (&net.Dialer{Timeout: checkTimeout}).DialContext(ctx, "tcp", address)
 		if err != nil {
 			return err
 		}

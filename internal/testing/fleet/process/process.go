@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -38,6 +39,13 @@ type Spec struct {
 	LogPath string
 	// Group is the group id to run under; 0 keeps the caller's.
 	Group uint32
+}
+
+// Through returns the spec with its program run by a launcher, such as `nsenter --net=FILE`.
+func (s Spec) Through(launcher ...string) Spec {
+	command := slices.Concat(launcher, []string{s.Path}, s.Args)
+	s.Path, s.Args = command[0], command[1:]
+	return s
 }
 
 // Process is a started program. Its methods speak of its latest run.

@@ -32,13 +32,17 @@ const fleetTags = "kubernetes_protomessage_one_more_release"
 const (
 	karmada    = "github.com/karmada-io/karmada"
 	kubernetes = "k8s.io/kubernetes"
+	// ownMain is the package of a tool whose module has a main.go of its own.
+	ownMain = "."
 )
 
 // tools names every pinned program. To add one, pin it with `go get -tool` and add a row.
 var tools = map[string]tool{
+	"coredns":                      {"coredns", ownMain, fleetTags},
 	"etcd":                         {"fleet", "go.etcd.io/etcd/server/v3", fleetTags},
 	"etcdutl":                      {"fleet", "go.etcd.io/etcd/etcdutl/v3", fleetTags},
 	"helm":                         {"helm", "helm.sh/helm/v3/cmd/helm", fleetTags},
+	"karmada-agent":                {"node", karmada + "/cmd/agent", fleetTags},
 	"karmada-aggregated-apiserver": {"fleet", karmada + "/cmd/aggregated-apiserver", fleetTags},
 	"karmada-controller-manager":   {"fleet", karmada + "/cmd/controller-manager", fleetTags},
 	"karmada-descheduler":          {"fleet", karmada + "/cmd/descheduler", fleetTags},
@@ -49,8 +53,10 @@ var tools = map[string]tool{
 	"karmadactl":                   {"fleet", karmada + "/cmd/karmadactl", fleetTags},
 	"kube-apiserver":               {"fleet", kubernetes + "/cmd/kube-apiserver", fleetTags},
 	"kube-controller-manager":      {"fleet", kubernetes + "/cmd/kube-controller-manager", fleetTags},
+	"kube-proxy":                   {"node", kubernetes + "/cmd/kube-proxy", fleetTags},
 	"kube-scheduler":               {"fleet", kubernetes + "/cmd/kube-scheduler", fleetTags},
 	"kubectl":                      {"fleet", kubernetes + "/cmd/kubectl", fleetTags},
+	"kubelet":                      {"node", kubernetes + "/cmd/kubelet", fleetTags},
 	"kwok":                         {"kwok", "sigs.k8s.io/kwok/cmd/kwok", ""},
 	"promtool":                     {"promtool", "github.com/prometheus/prometheus/cmd/promtool", fleetTags + ",remove_all_sd"},
 }
@@ -108,6 +114,13 @@ func planBuild(name string) (build, error) {
 	sum, sumErr := os.ReadFile(filepath.Join(dir, "go.sum"))
 	if err := errors.Join(modErr, sumErr); err != nil {
 		return build{}, err
+	}
+	if t.pkg == ownMain {
+		source, err := os.ReadFile(filepath.Join(dir, "main.go"))
+		if err != nil {
+			return build{}, err
+		}
+		sum = append(sum, source...)
 	}
 	flags := []string{"-tags=" + t.tags, "-gcflags=all=-dwarf=false", "-ldflags=-s -w" + versionFlags(mod)}
 	key := sha256.Sum256(fmt.Appendln(nil, string(mod), string(sum), flags, runtime.GOOS, runtime.GOARCH))
