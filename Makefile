@@ -5,13 +5,14 @@ FLEET_TESTS := $(addprefix ./test/,fleet estimator e2e extend cli install demo)
 # Go's test cache cannot see the programs that a fleet builds and runs. Two fleets at once would starve a small machine.
 ON_FLEET := go test -count 1 -p 1 -parallel 6 -timeout 30m
 NETWORK_TESTS := ./internal/testing/fleet/network
+REAL_TESTS := ./internal/testing/realfleet/sandbox ./internal/testing/realfleet/wan ./test/real
 DIGESTED := ./internal/cli ./test/decisions ./benchmarks/simulator
 SEEDS ?= 100000
 # What test-zookeeper and test-members run, as patterns for `go test -run`.
 ZOOKEEPER_TESTS ?= ZooKeeper
 MEMBER_FAULTS ?= .
 
-.PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition
+.PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real
 .PHONY: help build demo digests programs lint bench soak sensitivity dist dist-check generate clean
 
 help: ## List the targets
@@ -27,7 +28,7 @@ demo: build ## Start a local Karmada, and watch etcd survive the loss of a regio
 test: test-quick test-fleet test-etcd ## Run every test that needs only Go
 
 test-quick: ## Run the tests that need no fleet
-	@go test $(filter-out $(shell go list $(FLEET_TESTS) ./test/ensemble $(NETWORK_TESTS)),$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...))
+	@go test $(filter-out $(shell go list $(FLEET_TESTS) ./test/ensemble $(NETWORK_TESTS) $(REAL_TESTS)),$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...))
 
 test-fleet: programs ## Run the end-to-end tests
 	$(ON_FLEET) $(FLEET_TESTS)
@@ -46,6 +47,10 @@ test-members: programs ## Let members fail apart from their clusters, and restor
 
 test-partition: programs ## Cut links, in a network namespace, with real ZooKeeper; needs nftables, and root or uidmap
 	$(ON_FLEET) -v -run '^TestPartition' $(NETWORK_TESTS) ./test/ensemble
+
+test-real: ## Follow the manual with real kubelets, images and DNS, and lose a region; needs root, and installs packages with apt
+	tools/node/install-packages.sh
+	for package in $(REAL_TESTS); do $(ON_FLEET) -timeout 90m -v $$package || exit; done
 
 digests: ## Record the digests of today's decisions, after a change that is meant to alter some
 	rm -f $(addsuffix /testdata/digests.json,$(DIGESTED))
