@@ -1,66 +1,19 @@
 package ensemble_test
 
 import (
-	"errors"
-	"fmt"
-	"maps"
-	"math"
-	"slices"
 	"testing"
 	"time"
-
-	"github.com/anishathalye/porcupine"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
-var register = porcupine.Model{
-	Init: func() any { return "" },
-	Step: func(state, input, _ any) (bool, any) {
-		call := input.(ensemble.Call)
-		return call.Write || call.Value == state, call.Value
-	},
-}
-
-// linearizable checks each register's history. No value is written twice.
-func linearizable(calls []ensemble.Call) error {
-	read := map[string]bool{}
-	for _, call := range calls {
-		if !call.Write && call.Value != "" {
-			read[call.Value] = true
-		}
-	}
-	if len(read) == 0 {
-		return errors.New("no read has seen a write")
-	}
-	histories := map[string][]porcupine.Operation{}
-	for _, call := range calls {
-		end := int64(call.End.Sub(calls[0].Start))
-		if call.End.IsZero() {
-			// A write of unknown outcome may take effect at any later time. If nobody saw it, that may be never.
-			if end = math.MaxInt64; !read[call.Value] {
-				continue
-			}
-		}
-		histories[call.Key] = append(histories[call.Key], porcupine.Operation{
-			Input: call, Call: int64(call.Start.Sub(calls[0].Start)), Return: end,
-		})
-	}
-	for _, key := range slices.Sorted(maps.Keys(histories)) {
-		if result := porcupine.CheckOperationsTimeout(register, histories[key], patience); result != porcupine.Ok {
-			return fmt.Errorf("the history of %s, of %d calls, is %s", key, len(histories[key]), result)
-		}
-	}
-	return nil
-}
-
 func TestEtcdHistoryCheckFindsAStaleRead(t *testing.T) {
 	call := func(second int64, write bool, value string) ensemble.Call {
 		return ensemble.Call{Key: "k", Write: write, Value: value, Start: time.Unix(second, 0), End: time.Unix(second, 1)}
 	}
-	must.Succeed(t, linearizable([]ensemble.Call{call(1, true, "a"), call(2, true, "b"), call(3, false, "b")}))
-	if linearizable([]ensemble.Call{call(1, true, "a"), call(2, true, "b"), call(3, false, "a")}) == nil {
+	must.Succeed(t, ensemble.CheckLinearizable([]ensemble.Call{call(1, true, "a"), call(2, true, "b"), call(3, false, "b")}))
+	if ensemble.CheckLinearizable([]ensemble.Call{call(1, true, "a"), call(2, true, "b"), call(3, false, "a")}) == nil {
 		t.Error("a stale read passed")
 	}
 }

@@ -91,7 +91,7 @@ func testStory(t *testing.T, system ensemble.System) {
 	s.event(t, "the agents idle in little memory", s.idleMemory)
 	s.event(t, "a re-created workload goes back to its last members, and stops until their data is adopted", s.recreate)
 	if system.Linearizable {
-		s.event(t, "the history is linearizable", func(t *testing.T) { must.Succeed(t, linearizable(s.writer.Calls())) })
+		s.event(t, "the history is linearizable", func(t *testing.T) { must.Succeed(t, ensemble.CheckLinearizable(s.writer.Calls())) })
 	}
 	s.event(t, "a lost majority is recovered as documented", s.recoverMajority)
 }

@@ -65,7 +65,7 @@ func TestUpgradeInMidMove(t *testing.T) {
 	u.event(t, "an old agent adds a new one, and removes an old one", u.moveUnderOldLeader)
 	u.event(t, "a new agent removes an old one, and adds it again", u.wipeUnderNewLeader)
 	u.event(t, "the other agents are upgraded", func(t *testing.T) { u.upgradeAgents(t, 0, 5) })
-	u.event(t, "the history is linearizable", func(t *testing.T) { must.Succeed(t, linearizable(u.writer.Calls())) })
+	u.event(t, "the history is linearizable", func(t *testing.T) { must.Succeed(t, ensemble.CheckLinearizable(u.writer.Calls())) })
 }
 
 func newUpgrade(t *testing.T) *upgrade {

@@ -21,6 +21,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/balancer"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ca"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/manual"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
@@ -101,7 +102,7 @@ func (s *site) checkRights(t *testing.T) {
 	if answer := can(t.Context(), custom); answer != "no" {
 		t.Errorf("can the scheduler %s before it is allowed to? %q", custom, answer)
 	}
-	must.Succeed(t, s.Hub.Apply(t.Context(), []byte(blocks(t, "docs/install.md", "Rights", "yaml")[0])))
+	must.Succeed(t, s.Hub.Apply(t.Context(), []byte(manual.Blocks(t, "docs/install.md", "Rights", "yaml")[0])))
 	must.Await(t, patience, "the right to "+custom, func(ctx context.Context) error {
 		if answer := can(ctx, custom); answer != "yes" {
 			return fmt.Errorf("the answer is %q", answer)

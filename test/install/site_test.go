@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/fleettest"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/manual"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/podrunner"
 )
@@ -114,25 +114,10 @@ func (s *site) shell(t *testing.T, script string, variables ...string) string {
 	return string(output)
 }
 
-// blocks returns the code in one language under a heading of a page.
-func blocks(t *testing.T, page, heading, language string) []string {
-	t.Helper()
-	_, section, _ := strings.Cut(read(t, page), "# "+heading+"\n")
-	section, _, _ = strings.Cut(section, "\n##")
-	var found []string
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(section, -1) {
-		found = append(found, match[1])
-	}
-	if len(found) == 0 {
-		t.Fatalf("%s has no %s under %q", page, language, heading)
-	}
-	return found
-}
-
 // follow runs the install page's commands under a heading.
 func (s *site) follow(t *testing.T, heading string, variables ...string) string {
 	t.Helper()
-	return s.shell(t, strings.Join(blocks(t, "docs/install.md", heading, "sh"), ""), variables...)
+	return s.shell(t, strings.Join(manual.Blocks(t, "docs/install.md", heading, "sh"), ""), variables...)
 }
 
 // readyPods waits until a cluster has just so many pods that run the program, all ready, and returns their addresses.

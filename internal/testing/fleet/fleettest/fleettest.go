@@ -49,6 +49,16 @@ func run(m *testing.M, options fleet.Options, prepare func(context.Context, *fle
 func Start(t *testing.T, options fleet.Options) *fleet.Fleet {
 	t.Helper()
 	silenceClients()
+	options.Dir, options.Progress = Dir(t), t.Output()
+	f, err := fleet.Start(t.Context(), options)
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, f.Close()) })
+	return f
+}
+
+// Dir makes a folder for a fleet, which is removed after the test unless that fails or $FLEET_DIR is set.
+func Dir(t *testing.T) string {
+	t.Helper()
 	kept := os.Getenv("FLEET_DIR")
 	if kept != "" {
 		must.Succeed(t, os.MkdirAll(kept, 0o700))
@@ -62,9 +72,5 @@ func Start(t *testing.T, options fleet.Options) *fleet.Fleet {
 		}
 		must.Succeed(t, os.RemoveAll(dir))
 	})
-	options.Dir, options.Progress = dir, t.Output()
-	f, err := fleet.Start(t.Context(), options)
-	must.Succeed(t, err)
-	t.Cleanup(func() { must.Succeed(t, f.Close()) })
-	return f
+	return dir
 }
