@@ -8,11 +8,13 @@ NETWORK_TESTS := ./internal/testing/fleet/network
 REAL_TESTS := ./internal/testing/realfleet/sandbox ./internal/testing/realfleet/wan ./test/real
 DIGESTED := ./internal/cli ./test/decisions ./benchmarks/simulator
 SEEDS ?= 100000
+SEED ?= 9
+ROUNDS ?= 4
 # What test-zookeeper and test-members run, as patterns for `go test -run`.
 ZOOKEEPER_TESTS ?= ZooKeeper
 MEMBER_FAULTS ?= .
 
-.PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real
+.PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real test-nemesis soak-real
 .PHONY: help build demo digests programs lint bench soak sensitivity dist dist-check generate clean
 
 help: ## List the targets
@@ -50,7 +52,14 @@ test-partition: programs ## Cut links, in a network namespace, with real ZooKeep
 
 test-real: ## Follow the manual with real kubelets, images and DNS, and lose a region; needs root, and installs packages with apt
 	tools/node/install-packages.sh
-	for package in $(REAL_TESTS); do $(ON_FLEET) -timeout 90m -v $$package || exit; done
+	for package in $(REAL_TESTS); do $(ON_FLEET) -timeout 90m -v -skip Nemesis $$package || exit; done
+
+test-nemesis: ## Mix faults and changes on the real fleet, for ROUNDS rounds of the schedule SEED; needs the same
+	tools/node/install-packages.sh
+	$(ON_FLEET) -timeout 0 -v -run Nemesis ./test/real -seed $(SEED) -rounds $(ROUNDS)
+
+soak-real: ## The same with a new seed, and every fault twice
+	$(MAKE) test-nemesis SEED=$$(date +%s) ROUNDS=28
 
 digests: ## Record the digests of today's decisions, after a change that is meant to alter some
 	rm -f $(addsuffix /testdata/digests.json,$(DIGESTED))

@@ -2,14 +2,15 @@ package real_test
 
 import (
 	"context"
-	"fmt"
-	"net"
+	"flag"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -17,7 +18,6 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/network"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/realfleet"
 )
 
 // ensembles are the two examples, which go through each fault together.
@@ -28,10 +28,22 @@ type ensembles struct {
 	lost            network.Endpoint
 }
 
+func (e *ensembles) both() []*example { return []*example{e.etcd, e.zooKeeper} }
+
+var failoverAfter = flag.String("failover-after", "1m", "the setting of that name, whose default is 5m")
+
+// setWaits shortens the policies' waits, whose defaults would add a quarter of an hour to each loss.
+func (e *ensembles) setWaits(t *testing.T, failoverAfter string) {
+	for _, example := range e.both() {
+		must.Succeed(t, example.Set(t.Context(), v1alpha1.SettingFailoverAfter, failoverAfter))
+		must.Succeed(t, example.Set(t.Context(), v1alpha1.SettingRebalanceAfter, "20s"))
+	}
+}
+
 // together runs a check for each example at once, so that neither's time includes the other's.
 func (e *ensembles) together(t *testing.T, check func(*testing.T, *example)) {
 	passed := t.Run("both", func(t *testing.T) {
-		for _, example := range []*example{e.etcd, e.zooKeeper} {
+		for _, example := range e.both() {
 			t.Run(example.Name, func(t *testing.T) {
 				t.Parallel()
 				check(t, example)
@@ -43,9 +55,9 @@ func (e *ensembles) together(t *testing.T, check func(*testing.T, *example)) {
 	}
 }
 
-// otherThan returns a region's cluster that is not the named one.
-func (e *ensembles) otherThan(name string) *fleet.Cluster {
-	return e.Regions[slices.IndexFunc(e.Regions, func(cluster *fleet.Cluster) bool { return cluster.Name != name })]
+// otherThan returns a region's cluster that is none of the named ones.
+func (e *ensembles) otherThan(names ...string) *fleet.Cluster {
+	return e.Regions[slices.IndexFunc(e.Regions, func(cluster *fleet.Cluster) bool { return !slices.Contains(names, cluster.Name) })]
 }
 
 func (e *ensembles) startEtcd(t *testing.T) {
@@ -81,11 +93,9 @@ func (e *ensembles) loseRegion(t *testing.T) {
 	})
 	e.lost = network.Endpoint(leader.Cluster)
 	must.Succeed(t, e.ResolveThrough(t.Context(), e.otherThan(leader.Cluster)))
-	for _, example := range []*example{e.etcd, e.zooKeeper} {
-		// The defaults would add a quarter of an hour of plain waiting.
-		must.Succeed(t, example.Set(t.Context(), v1alpha1.SettingFailoverAfter, "1m"))
-		must.Succeed(t, example.Set(t.Context(), v1alpha1.SettingRebalanceAfter, "20s"))
-		t.Logf("%s has %d members in %s", example.Name, len(example.placement.MembersIn(leader.Cluster)), e.lost)
+	e.setWaits(t, *failoverAfter)
+	for _, example := range e.both() {
+		t.Logf("%s is lost, with %d of the members of %s", e.lost, len(example.placement.MembersIn(leader.Cluster)), example.Name)
 	}
 	began := time.Now()
 	must.Succeed(t, e.Links.Cut(t.Context(), e.Links.Around(e.lost)...))
@@ -95,6 +105,17 @@ func (e *ensembles) loseRegion(t *testing.T) {
 			t.Errorf("the lost region still has %v", left)
 		}
 	})
+	var cluster clusterv1alpha1.Cluster
+	must.Succeed(t, e.Hub.Client.Get(t.Context(), client.ObjectKey{Name: leader.Cluster}, &cluster))
+	if ready := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady); ready.Status != "True" {
+		t.Logf("Karmada called %s not ready after %s", e.lost, ready.LastTransitionTime.Sub(began).Round(time.Second))
+	}
+}
+
+func (e *ensembles) checkHistory(t *testing.T) {
+	calls := e.etcd.writer.Calls()
+	must.Succeed(t, ensemble.CheckLinearizable(calls))
+	t.Logf("it has %d calls", len(calls))
 }
 
 func (e *ensembles) regainRegion(t *testing.T) {
@@ -103,48 +124,13 @@ func (e *ensembles) regainRegion(t *testing.T) {
 	e.together(t, func(t *testing.T, example *example) { example.settle(t, began, "2/2/1") })
 }
 
-// replacePodWithoutHub shows what the recipes say: the new pod's address reaches the other clusters only through the hub.
-func (e *ensembles) replacePodWithoutHub(t *testing.T) {
-	const region = "west"
-	cluster := e.Cluster(region)
-	must.Succeed(t, e.ResolveThrough(t.Context(), e.otherThan(region)))
-	must.Succeed(t, e.etcd.Set(t.Context(), v1alpha1.SettingFailoverAfter, "never"))
-	must.Succeed(t, e.zooKeeper.Set(t.Context(), v1alpha1.SettingFailoverAfter, "never"))
-	began := time.Now()
-	must.Succeed(t, e.Links.Cut(t.Context(), e.Links.Around(realfleet.HubSite)...))
-
-	member := e.etcd.placement.MembersIn(region)[0]
-	key := client.ObjectKey{Namespace: ensemble.Namespace, Name: member.Name}
-	var old, pod corev1.Pod
-	must.Succeed(t, cluster.Client.Get(t.Context(), key, &old))
-	must.Succeed(t, cluster.Client.Delete(t.Context(), &old))
-	must.Await(t, patience, "the new pod to serve", func(ctx context.Context) error {
-		if err := cluster.Client.Get(ctx, key, &pod); err != nil {
-			return err
-		}
-		ready := slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-			return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-		})
-		if pod.UID == old.UID || !ready {
-			return fmt.Errorf("%s is the old pod, or is not ready: %v", pod.Name, pod.Status.Conditions)
-		}
-		return nil
-	})
-	t.Logf("%s was ready again after %s", member.Name, time.Since(began).Round(time.Second))
-	awaitAddress(t, member.Address, old.Status.PodIP)
-
-	must.Succeed(t, e.Links.Heal(t.Context(), e.Links.Around(realfleet.HubSite)...))
-	awaitAddress(t, member.Address, pod.Status.PodIP)
-	e.together(t, func(t *testing.T, example *example) { example.settle(t, began, "2/2/1") })
+func (e *ensembles) podOf(t *testing.T, member v1alpha1.Member) *corev1.Pod {
+	t.Helper()
+	var pod corev1.Pod
+	must.Succeed(t, e.Cluster(member.Cluster).Client.Get(t.Context(), podKey(member), &pod))
+	return &pod
 }
 
-func awaitAddress(t *testing.T, name, ip string) {
-	t.Helper()
-	must.Eventually(t, patience, func(ctx context.Context) error {
-		found, err := net.DefaultResolver.LookupHost(ctx, name)
-		if err == nil && !slices.Equal(found, []string{ip}) {
-			return fmt.Errorf("%s is at %v, not %s", name, found, ip)
-		}
-		return err
-	})
+func podKey(member v1alpha1.Member) client.ObjectKey {
+	return client.ObjectKey{Namespace: ensemble.Namespace, Name: member.Name}
 }

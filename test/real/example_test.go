@@ -28,9 +28,26 @@ func (s *site) startWriting(t, story *testing.T, system ensemble.System) *exampl
 	config, err := ensemble.Keys{Folder: filepath.Join(s.home, system.Workload+"-keys")}.TLS("client")
 	must.Succeed(t, err)
 	e := &example{Ensemble: &ensemble.Ensemble{System: system, Fleet: s.Fleet.Fleet, TLS: config}}
-	e.writer = e.Write(story.Context(), e.Placement)
+	e.writer = e.Write(story.Context(), e.narrated(story))
 	story.Cleanup(e.writer.Stop)
 	return e
+}
+
+// narrated is Placement, but logs each new epoch and reason with the time of day, to set beside the programs' logs.
+func (e *example) narrated(story *testing.T) func(context.Context) (*v1alpha1.Placement, error) {
+	var last string
+	return func(ctx context.Context) (*v1alpha1.Placement, error) {
+		placement, err := e.Placement(ctx)
+		if err != nil {
+			return nil, err
+		}
+		state := fmt.Sprintf("%s, epoch %d, %s: %s %s", e.Name, placement.Epoch, shapeOf(placement), placement.Phase, placement.Reason)
+		if state != last {
+			_, _ = fmt.Fprintln(story.Output(), time.Now().Format(time.TimeOnly), state, placement.Message)
+		}
+		last = state
+		return placement, nil
+	}
 }
 
 // settle waits until the members are spread as in "2/2/1" and the servers agree, and then looks for every acknowledged write.
@@ -50,13 +67,8 @@ func (e *example) settle(t *testing.T, since time.Time, shape string) {
 	})
 	settled := time.Since(since)
 
-	before := len(e.writer.Writes())
-	must.Eventually(t, patience, func(context.Context) error {
-		if len(e.writer.Writes()) < before+5 {
-			return errors.New("no writes are acknowledged")
-		}
-		return nil
-	})
+	e.awaitWrites(t)
+	acknowledged := len(e.writer.Writes())
 	for _, member := range e.placement.Members {
 		var lost []ensemble.Write
 		must.Eventually(t, patience, func(ctx context.Context) (err error) {
@@ -71,7 +83,19 @@ func (e *example) settle(t *testing.T, since time.Time, shape string) {
 		t.Fatalf("a second ensemble served at %v", strangers)
 	}
 	t.Logf("%s is %s after %s, with all %d writes; the longest pause in them was %s",
-		e.Name, shape, settled.Round(time.Second), before, e.writer.LongestPause(since).Round(100*time.Millisecond))
+		e.Name, shape, settled.Round(time.Second), acknowledged, e.writer.LongestPause(since).Round(100*time.Millisecond))
+}
+
+// awaitWrites waits until a few more writes are acknowledged.
+func (e *example) awaitWrites(t *testing.T) {
+	t.Helper()
+	before := len(e.writer.Writes())
+	must.Eventually(t, patience, func(context.Context) error {
+		if len(e.writer.Writes()) < before+5 {
+			return errors.New("no writes are acknowledged")
+		}
+		return nil
+	})
 }
 
 func shapeOf(placement *v1alpha1.Placement) string {

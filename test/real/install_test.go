@@ -1,10 +1,6 @@
 package real_test
 
 import (
-	"context"
-	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/manual"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/realfleet"
@@ -21,7 +16,11 @@ import (
 
 func (s *site) installScheduler(t *testing.T) {
 	s.install(t, commands(t, installPage, "2. Start the scheduler"))
-	awaitMetric(t, s.Cluster(realfleet.HostCluster), "app.kubernetes.io/name=quorum-scheduler", 8080, `quorum_scheduler_leader{version="dev"} 1`)
+	schedulers := client.MatchingLabels{"app.kubernetes.io/name": "quorum-scheduler"}
+	leaders := metric{s.Cluster(realfleet.HostCluster), schedulers, 8080, `quorum_scheduler_leader{version="dev"}`}
+	if count := leaders.awaitAbove(t, 0); count != 1 {
+		t.Errorf("%v schedulers lead", count)
+	}
 }
 
 func (s *site) installBesideHub(t *testing.T) {
@@ -46,19 +45,28 @@ func (s *site) installDiallingOut(t *testing.T) {
 }
 
 func (s *site) protectWorkload(t *testing.T) {
+	const series = `quorum_estimator_requests_total{code="OK",method="Estimate"}`
+	host := s.Cluster(realfleet.HostCluster)
+	answers := []metric{
+		{host, client.MatchingLabels{"app.kubernetes.io/instance": "quorum-estimator-east"}, 8080, series},
+		{host, client.MatchingLabels{"app.kubernetes.io/instance": "quorum-estimator-west"}, 8080, series},
+		{s.Cluster(pullRegion), client.MatchingLabels{"app": "karmada-agent"}, 8081, series},
+	}
+	var before []float64
+	for _, answered := range answers {
+		before = append(before, answered.read(t))
+	}
 	status := s.install(t, commands(t, installPage, "3. Protect a workload"))
 	for _, cluster := range s.Regions {
 		if !strings.Contains(status, cluster.Name) {
 			t.Errorf("the status does not show the workload in %s:\n%s", cluster.Name, status)
 		}
 	}
-	// A new count has the scheduler ask again, now that every estimator is surely connected.
+	// A new count has the scheduler ask again, now that every estimator has had time to connect.
 	s.shell(t, "kubectl scale deployment hello --replicas 3")
-	const answered = `quorum_estimator_requests_total{code="OK",method="Estimate"}`
-	for _, cluster := range []string{"east", "west"} {
-		awaitMetric(t, s.Cluster(realfleet.HostCluster), "app.kubernetes.io/instance=quorum-estimator-"+cluster, 8080, answered)
+	for i, answered := range answers {
+		answered.awaitAbove(t, before[i])
 	}
-	awaitMetric(t, s.Cluster(pullRegion), "app=karmada-agent", 8081, answered)
 	s.shell(t, "kubectl delete deployment hello")
 }
 
@@ -77,32 +85,22 @@ func (s *site) execAndCopy(t *testing.T) {
 	s.shell(t, "kubectl delete pod probe --wait=false")
 }
 
-// awaitMetric waits until one of the selected pods in karmada-system has a metric whose line begins with the prefix.
-func awaitMetric(t *testing.T, cluster *fleet.Cluster, label string, port int, prefix string) {
-	t.Helper()
-	key, value, _ := strings.Cut(label, "=")
-	must.Eventually(t, patience, func(ctx context.Context) error {
+// checkRestarts finds a container that outgrew its memory limit, failed its liveness probe or crashed.
+func (s *site) checkRestarts(t *testing.T) {
+	seen := map[string]int{}
+	for _, cluster := range s.Clusters {
 		var pods corev1.PodList
-		if err := cluster.Client.List(ctx, &pods, client.InNamespace("karmada-system"), client.MatchingLabels{key: value}); err != nil {
-			return err
-		}
+		must.Succeed(t, cluster.Client.List(t.Context(), &pods, client.InNamespace("karmada-system")))
 		for _, pod := range pods.Items {
-			if pod.Status.PodIP != "" && strings.Contains(scrape(pod.Status.PodIP, port), "\n"+prefix) {
-				return nil
+			for _, status := range pod.Status.ContainerStatuses {
+				seen[status.Name]++
+				if status.RestartCount > 0 || !status.Ready {
+					t.Errorf("%s in %s has restarted, or is not ready: %v", status.Name, pod.Name, &status)
+				}
 			}
 		}
-		return fmt.Errorf("none of the %d pods with %s in %s has %s", len(pods.Items), label, cluster.Name, prefix)
-	})
-}
-
-// scrape returns nothing for a pod that does not answer.
-func scrape(ip string, port int) string {
-	direct := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: patience / 50}
-	response, err := direct.Get(fmt.Sprintf("http://%s:%d/metrics", ip, port))
-	if err != nil {
-		return ""
 	}
-	defer func() { _ = response.Body.Close() }()
-	text, _ := io.ReadAll(response.Body) // a cut answer is searched as far as it goes
-	return string(text)
+	if seen["quorum-scheduler"] == 0 || seen["quorum-estimator"] == 0 {
+		t.Errorf("want the scheduler and the estimators among the containers %v", seen)
+	}
 }

@@ -1,4 +1,4 @@
-// Package real_test follows the manual on the real fleet, and takes a region away from etcd and ZooKeeper there.
+// Package real_test follows the manual on the real fleet, and sets a nemesis on etcd and ZooKeeper there.
 package real_test
 
 import (
@@ -8,70 +8,90 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
 	"k8s.io/klog/v2"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/network"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/realfleet"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/realfleet/sandbox"
 )
 
-const (
-	// patience is for one event on a loaded machine. A passing run waits no longer than it must.
-	patience = 8 * time.Minute
-	// oneWayDelay makes round trips of 70 ms.
-	oneWayDelay = 35 * time.Millisecond
-	// pullRegion accepts no connection from the hub.
-	pullRegion = "north"
-)
+// patience is for one event on a loaded machine. A passing run waits no longer than it must.
+const patience = 8 * time.Minute
 
 var keep = flag.Bool("keep", false, "leave the fleet running after the test, until Ctrl-C")
 
-func TestMain(m *testing.M) {
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	sandbox.Main(func(ctx context.Context) error {
-		_, err := fleet.Command(ctx, pluginPackage)
-		return errors.Join(err, realfleet.Prepare(ctx))
-	}, m.Run)
+// chapter is one part of a story, and needs those before it.
+type chapter struct {
+	name string
+	run  func(*testing.T)
 }
 
-// TestRealFleet is one story, since a sandbox holds one fleet. Each chapter needs those before it.
-func TestRealFleet(t *testing.T) {
-	settingsBefore := machineSettings()
-	s := newSite(t)
-	must.Succeed(t, s.Links.Delay(t.Context(), oneWayDelay, network.Between(realfleet.HubSite, "east", "west", pullRegion)...))
-	ensembles := &ensembles{site: s, story: t}
-	for _, chapter := range []struct {
-		name string
-		run  func(*testing.T)
-	}{
+func TestManual(t *testing.T) {
+	tell(t, func(e *ensembles) []chapter {
+		return slices.Concat(e.installation(), []chapter{
+			{"a workload is protected", e.protectWorkload},
+			{"exec and cp reach a pod", e.execAndCopy},
+		}, e.founding(), []chapter{
+			{"the charts' pods have kept within their probes and limits", e.checkRestarts},
+			{"a region is lost silently", e.loseRegion},
+			{"the region returns and members move back", e.regainRegion},
+			{"pods are replaced while the hub is cut off", e.replacePodsWithoutHub},
+			{"the scheduler and the estimators are upgraded", e.upgrade},
+			{"the members outlive the uninstall", e.uninstall},
+			{"etcd's history is linearizable", e.checkHistory},
+		})
+	})
+}
+
+func TestNemesis(t *testing.T) {
+	tell(t, func(e *ensembles) []chapter {
+		return slices.Concat(e.installation(), e.founding(), e.nemesis(), []chapter{{"etcd's history is linearizable", e.checkHistory}})
+	})
+}
+
+func (s *site) installation() []chapter {
+	return []chapter{
 		{"the scheduler is installed", s.installScheduler},
 		{"estimators run beside the hub", s.installBesideHub},
 		{"the estimator in pull mode dials out", s.installDiallingOut},
-		{"a workload is protected", s.protectWorkload},
-		{"exec and cp reach a pod", s.execAndCopy},
-		{"etcd forms with nothing but Karmada", ensembles.startEtcd},
-		{"ZooKeeper forms at its default addresses", ensembles.startZooKeeper},
-		{"a region is lost silently", ensembles.loseRegion},
-		{"the region returns and members move back", ensembles.regainRegion},
-		{"a pod is replaced while the hub is cut off", ensembles.replacePodWithoutHub},
-		{"etcd's history is linearizable", func(t *testing.T) { must.Succeed(t, ensemble.CheckLinearizable(ensembles.etcd.writer.Calls())) }},
-	} {
-		if !t.Run(chapter.name, chapter.run) {
-			break
+	}
+}
+
+func (e *ensembles) founding() []chapter {
+	return []chapter{
+		{"etcd forms with nothing but Karmada", e.startEtcd},
+		{"ZooKeeper forms at its default addresses", e.startZooKeeper},
+	}
+}
+
+func prepare(ctx context.Context) error {
+	_, err := fleet.Command(ctx, pluginPackage)
+	return errors.Join(err, realfleet.Prepare(ctx))
+}
+
+// tell starts a fleet in a sandbox, and runs a story on it as far as the first chapter that fails.
+func tell(t *testing.T, story func(*ensembles) []chapter) {
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	before := machineSettings()
+	sandbox.Test(t, prepare, func() {
+		s := newSite(t)
+		for _, chapter := range story(&ensembles{site: s, story: t}) {
+			if !t.Run(chapter.name, chapter.run) {
+				s.saveObjects(t)
+				break
+			}
 		}
-	}
-	if settings := machineSettings(); !maps.Equal(settings, settingsBefore) {
-		t.Errorf("the machine's settings were %v, and are %v", settingsBefore, settings)
-	}
-	if *keep {
-		t.Logf("The fleet is still running, with its files in %s. Press Ctrl-C to stop it.", s.Dir)
-		<-t.Context().Done()
+		if *keep {
+			t.Logf("The fleet is still running, with its files in %s. Press Ctrl-C to stop it.", s.Dir)
+			<-t.Context().Done()
+		}
+	})
+	if after := machineSettings(); !maps.Equal(after, before) {
+		t.Errorf("the machine's settings were %v, and are %v", before, after)
 	}
 }
 

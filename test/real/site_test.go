@@ -1,15 +1,17 @@
 package real_test
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/fleettest"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/network"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/program"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/manual"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
@@ -20,7 +22,27 @@ const (
 	pluginPackage = "./cmd/kubectl-quorum"
 	installPage   = "docs/install.md"
 	recipesPage   = "docs/recipes.md"
+
+	// oneWayDelay makes round trips of 70 ms.
+	oneWayDelay = 35 * time.Millisecond
+	// pullRegion accepts no connection from the hub.
+	pullRegion = "north"
 )
+
+var (
+	statusFlags = flag.String("status-flags", "", "more flags for karmada-controller-manager and karmada-agent, separated by spaces")
+	kubernetes  = flag.String("kubernetes", "", "the absolute path of a folder with another version of Kubernetes, for the first region")
+)
+
+// A node holds one member of an ensemble, and two regions must be able to hold five.
+var regions = []realfleet.Region{{Name: "east", Nodes: 3}, {Name: "west", Nodes: 3}, {Name: pullRegion, Nodes: 3, Pull: true}}
+
+func regionSites() (sites []network.Endpoint) {
+	for _, region := range regions {
+		sites = append(sites, network.Endpoint(region.Name))
+	}
+	return sites
+}
 
 // site is the fleet as a reader of the manual has it: contexts, of which Karmada's is current, and programs on the path.
 type site struct {
@@ -31,13 +53,18 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	ctx := t.Context()
-	f, err := realfleet.Start(ctx, realfleet.Options{
-		// A node holds one member of an ensemble, and two regions must be able to hold five.
-		Regions: []realfleet.Region{{Name: "east", Nodes: 3}, {Name: "west", Nodes: 3}, {Name: pullRegion, Nodes: 3, Pull: true}},
-		Dir:     fleettest.Dir(t), Progress: t.Output(),
-	})
+	options := realfleet.Options{
+		Regions: slices.Clone(regions), StatusFlags: strings.Fields(*statusFlags), Dir: fleetDir(t), Progress: t.Output(),
+	}
+	options.Regions[0].Kubernetes = *kubernetes
+	f, err := realfleet.Start(ctx, options)
 	must.Succeed(t, err)
 	t.Cleanup(func() { must.Succeed(t, f.Close()) })
+	must.Succeed(t, f.Links.Delay(ctx, oneWayDelay, network.Between(append(regionSites(), realfleet.HubSite)...)...))
+
+	for _, cluster := range f.Regions {
+		t.Logf("%s runs Kubernetes %s", cluster.Name, must.Value(cluster.Clientset.Discovery().ServerVersion()))
+	}
 
 	s := &site{Fleet: f, home: filepath.Join(f.Dir, "home")}
 	bin := filepath.Join(s.home, "bin")

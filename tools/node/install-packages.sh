@@ -14,6 +14,7 @@ need /usr/lib/cni/ptp containernetworking-plugins
 need buildah buildah
 need busybox busybox-static
 need nft nftables
+need iptables iptables
 need ip iproute2
 need unshare util-linux
 need openssl openssl

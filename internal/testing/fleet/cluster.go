@@ -46,6 +46,7 @@ func (f *Fleet) startCluster(ctx context.Context, spec ClusterSpec) (*Cluster, e
 	if err != nil {
 		return nil, err
 	}
+	plane.otherPrograms = spec.Kubernetes
 	c := &Cluster{ControlPlane: plane, Spec: spec, heldNamespaces: sets.New[string](), delegatedImages: sets.New[string]()}
 
 	if f.options.Infrastructure == nil {

@@ -60,6 +60,8 @@ type ControlPlane struct {
 	host    Host
 	port    int
 	serving ca.Files
+	// otherPrograms is ClusterSpec.Kubernetes.
+	otherPrograms string
 	// group is the group id by which the fleet's network knows the processes.
 	group uint32
 
@@ -165,7 +167,11 @@ func (c *ControlPlane) add(ctx context.Context, program string, ready check, arg
 	// The environment is the fleet's own, so that the user's proxies and configuration stay out of it.
 	// A lazier garbage collector trades spare memory for scarce CPU.
 	env := []string{"HOME=" + c.Dir, "PATH=" + os.Getenv("PATH"), "GOGC=200"}
-	p, err := c.run(process.Spec{Name: c.Name + "-" + program, Path: c.fleet.programs[program], Args: args, Env: env, Dir: c.Dir})
+	path := c.fleet.programs[program]
+	if c.otherPrograms != "" {
+		path = filepath.Join(c.otherPrograms, program)
+	}
+	p, err := c.run(process.Spec{Name: c.Name + "-" + program, Path: path, Args: args, Env: env, Dir: c.Dir})
 	if err != nil {
 		return err
 	}

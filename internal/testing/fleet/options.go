@@ -52,6 +52,8 @@ type ClusterSpec struct {
 	NoStorageClass bool
 	// Unjoined leaves the cluster out of Karmada, to host its pods or to be registered by karmada-agent.
 	Unjoined bool
+	// Kubernetes is a folder with another version's programs, such as kube-apiserver, to run in place of the pinned ones.
+	Kubernetes string
 }
 
 // NodeSpec describes a node. Every field is optional.

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -23,6 +24,9 @@ type infrastructure struct {
 	registryURL string
 	// hosts has one for each control plane, by its name.
 	hosts map[string]fleet.Host
+
+	mu    sync.Mutex
+	nodes map[string]node
 }
 
 var nodePrograms = []string{"kubelet", "kube-proxy"}
@@ -40,7 +44,7 @@ func newInfrastructure(ctx context.Context, regions []Region, registry http.Hand
 	for _, region := range regions {
 		sites, controlPlanes = append(sites, site(region.Name)), append(controlPlanes, region.Name)
 	}
-	i := &infrastructure{hosts: map[string]fleet.Host{}}
+	i := &infrastructure{hosts: map[string]fleet.Host{}, nodes: map[string]node{}}
 	var err error
 	if i.programs, err = program.Pinned(ctx, os.Stderr, nodePrograms...); err != nil {
 		return nil, err
@@ -70,7 +74,7 @@ func (i *infrastructure) EtcdAddress() string { return wan.RouterIP }
 func (i *infrastructure) Host(controlPlane string) fleet.Host { return i.hosts[controlPlane] }
 
 func (i *infrastructure) StartNodes(ctx context.Context, f *fleet.Fleet, cluster *fleet.Cluster) error {
-	if err := cluster.Apply(ctx, []byte(storageClassManifest)); err != nil {
+	if err := addVolumes(ctx, cluster); err != nil {
 		return err
 	}
 	group, groupCtx := errgroup.WithContext(ctx)

@@ -39,6 +39,8 @@ type Options struct {
 	Regions []Region
 	// Dir holds kubeconfigs and logs, and must be new or empty.
 	Dir string
+	// StatusFlags go to the programs that judge a cluster's health: karmada-controller-manager, and each karmada-agent.
+	StatusFlags []string
 	// Progress receives a line for each step of the start.
 	Progress io.Writer
 }
@@ -49,6 +51,8 @@ type Region struct {
 	Nodes int
 	// Pull registers the cluster through karmada-agent. It then accepts no connection from the hub.
 	Pull bool
+	// Kubernetes is as in fleet.ClusterSpec. The folder also has kubelet and kube-proxy.
+	Kubernetes string
 }
 
 // Fleet is a running real fleet. Its Clusters end with the host cluster.
@@ -58,6 +62,8 @@ type Fleet struct {
 	Regions []*fleet.Cluster
 	// Links cuts, heals and delays the links between the sites.
 	Links *wan.Network
+
+	infrastructure *infrastructure
 }
 
 // Prepare builds and downloads all that Start needs, since a sandbox has no route out.
@@ -83,15 +89,16 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 
 	local := fleet.Options{
 		Infrastructure: infra, Dir: options.Dir, Progress: options.Progress,
-		ControllerManagerFlags: []string{"--feature-gates=MultiClusterService=true"},
+		ControllerManagerFlags: append([]string{"--feature-gates=MultiClusterService=true"}, options.StatusFlags...),
 	}
 	for _, region := range options.Regions {
 		local.Clusters = append(local.Clusters, fleet.ClusterSpec{
 			Name: region.Name, Region: region.Name, Nodes: fleet.Nodes(region.Nodes, runtime.GOARCH), Unjoined: region.Pull,
+			Kubernetes: region.Kubernetes,
 		})
 	}
 	local.Clusters = append(local.Clusters, fleet.ClusterSpec{Name: HostCluster, Nodes: fleet.Nodes(1, runtime.GOARCH), Unjoined: true})
-	f := &Fleet{Links: infra.network}
+	f := &Fleet{Links: infra.network, infrastructure: infra}
 	if f.Fleet, err = fleet.Start(ctx, local); err != nil {
 		return nil, err
 	}
@@ -100,7 +107,7 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 	err = f.publishHub(ctx)
 	for _, cluster := range f.Regions {
 		if err == nil && cluster.Spec.Unjoined {
-			err = f.register(ctx, cluster)
+			err = f.register(ctx, cluster, options.StatusFlags)
 		}
 	}
 	if err != nil {

@@ -30,6 +30,10 @@ func (s Store) Build(ctx context.Context) error {
 	if err := os.MkdirAll(s.layout(""), 0o700); err != nil {
 		return err
 	}
+	// buildah would otherwise create /etc/cni/net.d.
+	if err := os.WriteFile(s.settingsPath(), fmt.Appendf(nil, "[network]\nnetwork_config_dir = %q\n", s.Dir), 0o600); err != nil {
+		return err
+	}
 	all, err := standIns(ctx)
 	if err != nil {
 		return err
@@ -50,6 +54,8 @@ func (s Store) Build(ctx context.Context) error {
 }
 
 func (s Store) layout(name string) string { return filepath.Join(s.Dir, "layouts", name) }
+
+func (s Store) settingsPath() string { return filepath.Join(s.Dir, "containers.conf") }
 
 // assemble builds an image from scratch.
 func (s Store) assemble(ctx context.Context, image standIn) error {
@@ -80,6 +86,6 @@ func (s Store) buildah(ctx context.Context, args ...string) error {
 	storage := []string{"--root", filepath.Join(s.Dir, "storage"), "--runroot", filepath.Join(s.Dir, "run"), "--storage-driver=overlay"}
 	return process.Run(ctx, process.Spec{
 		Name: "buildah " + strings.Join(args, " "), Path: "buildah", Args: slices.Concat(storage, args), LogPath: s.LogPath,
-		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.Dir},
+		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.Dir, "CONTAINERS_CONF=" + s.settingsPath()},
 	})
 }

@@ -1,8 +1,10 @@
 # Process 1 of a node. Its working directory holds the node's settings.
-name=$1 state=$2 logs=$3 kubelet=$4 proxy=$5
+name=$1 state=$2 volumes=$3 logs=$4 kubelet=$5 proxy=$6
 hostname "$name"
 mount -n --bind "$logs" /var/log
-mount -n --bind "$state" /var/lib
+mkdir -p "$state/volumes"
+mount -n --bind "$volumes" "$state/volumes"
+mount -n --rbind "$state" /var/lib
 mount -n -t tmpfs -o mode=755 tmpfs /run
 
 # The kubelet sets these, and they are the whole machine's. It gets plain files in their place.

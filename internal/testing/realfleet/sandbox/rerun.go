@@ -2,30 +2,31 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
+	"flag"
 	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
-// Main is a TestMain for tests that need a sandbox. Outside, it calls prepare, which may download, and then runs the
-// test's program again in a sandbox. There it calls run, which is the Run of a testing.M.
-func Main(prepare func(context.Context) error, run func() int) {
+// Test runs the body of a top-level test in a sandbox of its own. Nothing can be downloaded there, so prepare runs first, outside.
+//
+// A running Go program cannot change its namespaces. So the test's program starts again in the new ones, with this test alone.
+func Test(t *testing.T, prepare func(context.Context) error, body func()) {
+	t.Helper()
 	if Inside() {
-		os.Exit(run())
+		body()
+		return
 	}
-	if err := rerun(context.Background(), prepare); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	os.Exit(0)
-}
-
-func rerun(ctx context.Context, prepare func(context.Context) error) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	if err := prepare(ctx); err != nil {
-		return err
-	}
-	return Run(ctx, os.Stdout, append([]string{self}, os.Args[1:]...)...)
+	must.Succeed(t, prepare(t.Context()))
+	command := []string{must.Value(os.Executable()), "-test.v", "-test.run=^" + regexp.QuoteMeta(t.Name()) + "$"}
+	flag.Visit(func(given *flag.Flag) {
+		// Without -parallel, subtests that must overlap would queue on a machine with one core.
+		if !strings.HasPrefix(given.Name, "test.") || given.Name == "test.parallel" {
+			command = append(command, "-"+given.Name+"="+given.Value.String())
+		}
+	})
+	must.Succeed(t, Run(t.Context(), t.Output(), command...))
 }

@@ -38,7 +38,16 @@ type Host struct {
 	IP, PodRange string
 	// Launcher runs its further arguments in the namespace.
 	Launcher []string
+
+	// port is the host's cable, at the bridge's end.
+	port string
 }
+
+// Unplug takes the host off the network.
+func (h Host) Unplug(ctx context.Context) error { return ip(ctx, "link set "+h.port+" down") }
+
+// Plug undoes Unplug.
+func (h Host) Plug(ctx context.Context) error { return ip(ctx, "link set "+h.port+" up") }
 
 // New makes the sites, with every link up.
 func New(ctx context.Context, sites ...network.Endpoint) (*Network, error) {
@@ -78,11 +87,10 @@ func (n *Network) AddHost(ctx context.Context, site network.Endpoint, name strin
 	siteNumber, hostNumber := n.number(site), n.hostCounts[site]
 	host := Host{
 		IP: fmt.Sprintf("10.%d.0.%d", siteNumber, hostNumber), PodRange: fmt.Sprintf("10.%d.%d.0/24", siteNumber, hostNumber),
-		Launcher: []string{"nsenter", "--net=/run/netns/" + name},
+		Launcher: []string{"nsenter", "--net=/run/netns/" + name}, port: fmt.Sprintf("host%d-%d", siteNumber, hostNumber),
 	}
-	port := fmt.Sprintf("host%d-%d", siteNumber, hostNumber)
 	err := ip(ctx, "netns add "+name,
-		fmt.Sprintf("link add %s up master %s type veth peer name eth0 netns %s", port, n.bridge(site), name),
+		fmt.Sprintf("link add %s up master %s type veth peer name eth0 netns %s", host.port, n.bridge(site), name),
 		fmt.Sprintf("route add %s via %s", host.PodRange, host.IP))
 	if err != nil {
 		return Host{}, err

@@ -17,8 +17,6 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/realfleet/wan"
 )
 
-func TestMain(m *testing.M) { sandbox.Main(func(context.Context) error { return nil }, m.Run) }
-
 func busybox(host wan.Host, args ...string) (string, error) {
 	command := slices.Concat(host.Launcher, []string{"busybox"}, args)
 	output, err := exec.Command(command[0], command[1:]...).CombinedOutput()
@@ -42,6 +40,10 @@ func ping(t *testing.T, from, to wan.Host) (arrived bool, roundTrip time.Duratio
 }
 
 func TestLinks(t *testing.T) {
+	sandbox.Test(t, func(context.Context) error { return nil }, func() { testLinks(t) })
+}
+
+func testLinks(t *testing.T) {
 	ctx := t.Context()
 	links := must.Value(wan.New(ctx, "east", "west", "north"))
 	east, west := must.Value(links.AddHost(ctx, "east", "e")), must.Value(links.AddHost(ctx, "west", "w"))
