@@ -51,5 +51,7 @@ type System struct {
 	DefaultPorts Ports
 	// CannotHandOver says that the drivers' HandOver is unsupported.
 	CannotHandOver bool
-	New            func(Options) Driver
+	// KeepsSilentConnections says that the server never gives up a connection to a peer that has fallen silent.
+	KeepsSilentConnections bool
+	New                    func(Options) Driver
 }

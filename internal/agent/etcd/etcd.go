@@ -24,7 +24,9 @@ import (
 var System = driver.System{
 	Name:         "etcd",
 	DefaultPorts: driver.Ports{Client: 2379, Peer: 2380},
-	New:          func(options driver.Options) driver.Driver { return &etcd{Options: options} },
+	// etcd 3.6 sets --raft-read-timeout on its HTTP transport's Dial, which the transport ignores for its DialContext.
+	KeepsSilentConnections: true,
+	New:                    func(options driver.Options) driver.Driver { return &etcd{Options: options} },
 }
 
 type etcd struct {

@@ -15,6 +15,7 @@ const stopTimeout = 20 * time.Second
 
 // server is the running server process.
 type server struct {
+	process   *os.Process
 	terminate context.CancelFunc
 	done      chan struct{}
 	err       error
@@ -30,7 +31,7 @@ func startServer(command []string) (*server, error) {
 		terminate()
 		return nil, fmt.Errorf("starting the server: %w", err)
 	}
-	s := &server{terminate: terminate, done: make(chan struct{})}
+	s := &server{process: process.Process, terminate: terminate, done: make(chan struct{})}
 	go func() {
 		defer close(s.done)
 		s.err = process.Wait()
@@ -57,4 +58,9 @@ func (s *server) result() error {
 func (s *server) stop() {
 	s.terminate()
 	<-s.done
+}
+
+func (s *server) kill() {
+	_ = s.process.Kill() // fails only if it has exited
+	s.stop()
 }

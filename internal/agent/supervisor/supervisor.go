@@ -69,6 +69,7 @@ type supervisor struct {
 	server              *server
 	changedAt, listedAt time.Time
 	waiting             pod.Notice
+	reconnection        decide.Reconnection
 }
 
 func (s *supervisor) situation(ctx context.Context) (decide.Situation, error) {
@@ -112,6 +113,12 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 	s.waiting.Set(next.Why)
 	switch next.Action {
 	case decide.Keep:
+		if s.System.KeepsSilentConnections && s.reconnection.NeedsRestart(now) {
+			s.Log.Info("restarting the server for new connections: a majority answers again after a partition, and has no quorum")
+			// It has nothing to hand over, and would wait for its clients' requests to time out.
+			s.server.kill()
+			s.server = nil
+		}
 		return nil
 	case decide.Wait:
 		s.stop()
@@ -156,6 +163,7 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 }
 
 func (s *supervisor) start() (err error) {
+	s.reconnection = decide.Reconnection{}
 	s.server, err = startServer(s.options.Command)
 	return err
 }
