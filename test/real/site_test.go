@@ -29,10 +29,7 @@ const (
 	pullRegion = "north"
 )
 
-var (
-	statusFlags = flag.String("status-flags", "", "more flags for karmada-controller-manager and karmada-agent, separated by spaces")
-	kubernetes  = flag.String("kubernetes", "", "the absolute path of a folder with another version of Kubernetes, for the first region")
-)
+var kubernetes = flag.String("kubernetes", "", "the absolute path of a folder with another version of Kubernetes, for the first region")
 
 // A node holds one member of an ensemble, and two regions must be able to hold five.
 var regions = []realfleet.Region{{Name: "east", Nodes: 3}, {Name: "west", Nodes: 3}, {Name: pullRegion, Nodes: 3, Pull: true}}
@@ -53,9 +50,7 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	ctx := t.Context()
-	options := realfleet.Options{
-		Regions: slices.Clone(regions), StatusFlags: strings.Fields(*statusFlags), Dir: fleetDir(t), Progress: t.Output(),
-	}
+	options := realfleet.Options{Regions: slices.Clone(regions), Dir: fleetDir(t), Progress: t.Output()}
 	options.Regions[0].Kubernetes = *kubernetes
 	f, err := realfleet.Start(ctx, options)
 	must.Succeed(t, err)

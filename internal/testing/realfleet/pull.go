@@ -16,7 +16,7 @@ import (
 )
 
 // register runs karmada-agent in a cluster from Karmada's own manifests, as its hack/deploy-karmada-agent.sh does.
-func (f *Fleet) register(ctx context.Context, cluster *fleet.Cluster, flags []string) error {
+func (f *Fleet) register(ctx context.Context, cluster *fleet.Cluster) error {
 	if err := f.Links.Firewall(ctx, network.Link{From: HubSite, To: site(cluster.Name)}); err != nil {
 		return err
 	}
@@ -24,11 +24,9 @@ func (f *Fleet) register(ctx context.Context, cluster *fleet.Cluster, flags []st
 	if err != nil {
 		return err
 	}
-	const nextArgument = "\n            - "
-	arguments := strings.Join(append([]string{"--cluster-region=" + cluster.Spec.Region}, flags...), nextArgument)
 	blanks := strings.NewReplacer(
 		"{{image_pull_policy}}", "IfNotPresent", "{{karmada_context}}", f.Hub.Name, "{{member_cluster_name}}", cluster.Name,
-		"{{member_cluster_api_endpoint}}", cluster.Config.Host, "--v=4", arguments)
+		"{{member_cluster_api_endpoint}}", cluster.Config.Host, "--v=4", "--cluster-region="+cluster.Spec.Region)
 	for _, file := range []string{"namespace", "serviceaccount", "clusterrole", "clusterrolebinding", "karmada-agent"} {
 		manifest, err := os.ReadFile(filepath.Join(source, "artifacts", "agent", file+".yaml"))
 		if err != nil {

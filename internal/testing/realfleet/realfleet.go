@@ -39,8 +39,6 @@ type Options struct {
 	Regions []Region
 	// Dir holds kubeconfigs and logs, and must be new or empty.
 	Dir string
-	// StatusFlags go to the programs that judge a cluster's health: karmada-controller-manager, and each karmada-agent.
-	StatusFlags []string
 	// Progress receives a line for each step of the start.
 	Progress io.Writer
 }
@@ -89,7 +87,7 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 
 	local := fleet.Options{
 		Infrastructure: infra, Dir: options.Dir, Progress: options.Progress,
-		ControllerManagerFlags: append([]string{"--feature-gates=MultiClusterService=true"}, options.StatusFlags...),
+		ControllerManagerFlags: []string{"--feature-gates=MultiClusterService=true"},
 	}
 	for _, region := range options.Regions {
 		local.Clusters = append(local.Clusters, fleet.ClusterSpec{
@@ -107,7 +105,7 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 	err = f.publishHub(ctx)
 	for _, cluster := range f.Regions {
 		if err == nil && cluster.Spec.Unjoined {
-			err = f.register(ctx, cluster, options.StatusFlags)
+			err = f.register(ctx, cluster)
 		}
 	}
 	if err != nil {
