@@ -15,7 +15,7 @@ ZOOKEEPER_TESTS ?= ZooKeeper
 MEMBER_FAULTS ?= .
 
 .PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real test-nemesis soak-real
-.PHONY: help build demo digests programs lint bench soak sensitivity dist dist-check generate clean
+.PHONY: help build demo digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' Makefile
@@ -52,13 +52,17 @@ test-partition: programs ## Cut links, in a network namespace, with real ZooKeep
 
 test-real: ## Follow the manual with real kubelets, images and DNS, and lose a region; needs root, and installs packages with apt
 	tools/node/install-packages.sh
-	for package in $(REAL_TESTS); do $(ON_FLEET) -timeout 90m -v -skip Nemesis $$package || exit; done
+	for package in $(REAL_TESTS); do $(ON_FLEET) -timeout 90m -v -skip 'Nemesis|WriteTimes' $$package || exit; done
 
 test-nemesis: ## Mix faults and changes on the real fleet, for ROUNDS rounds of the schedule SEED; needs the same
 	tools/node/install-packages.sh
 	$(ON_FLEET) -timeout 0 -v -run Nemesis ./test/real -seed $(SEED) -rounds $(ROUNDS)
 
-soak-real: ## The same with a new seed, and every fault twice
+bench-writes: ## Time etcd's writes over five regions on the real fleet, with and without clients-in; needs the same
+	tools/node/install-packages.sh
+	$(ON_FLEET) -v -run WriteTimes ./test/real
+
+soak-real: ## test-nemesis with a new seed, and every fault twice
 	$(MAKE) test-nemesis SEED=$$(date +%s) ROUNDS=28
 
 digests: ## Record the digests of today's decisions, after a change that is meant to alter some

@@ -60,12 +60,14 @@ func (e *ensembles) otherThan(names ...string) *fleet.Cluster {
 	return e.Regions[slices.IndexFunc(e.Regions, func(cluster *fleet.Cluster) bool { return !slices.Contains(names, cluster.Name) })]
 }
 
-func (e *ensembles) startEtcd(t *testing.T) {
+func (e *ensembles) startEtcd(t *testing.T) { e.foundEtcd(t, "2/2/1") }
+
+func (e *ensembles) foundEtcd(t *testing.T, shape string) {
 	began := time.Now()
 	must.Succeed(t, e.ResolveThrough(t.Context(), e.Regions[0]))
 	e.shell(t, commands(t, recipesPage, "With nothing but Karmada"))
 	e.etcd = e.startWriting(t, e.story, ensemble.Etcd)
-	e.etcd.settle(t, began, "2/2/1")
+	e.etcd.settle(t, began, shape)
 	if address := e.etcd.placement.Members[0].Address; !strings.HasSuffix(address, ".svc.cluster.local") {
 		t.Errorf("the address %s is not from a cluster's own DNS", address)
 	}

@@ -15,6 +15,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/network"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/realfleet"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/realfleet/sandbox"
 )
@@ -73,12 +75,20 @@ func prepare(ctx context.Context) error {
 	return errors.Join(err, realfleet.Prepare(ctx))
 }
 
-// tell starts a fleet in a sandbox, and runs a story on it as far as the first chapter that fails.
+// tell runs a story on three regions that are 70 ms from each other and from the hub.
 func tell(t *testing.T, story func(*ensembles) []chapter) {
+	tellOn(t, regions, func(e *ensembles) []chapter {
+		must.Succeed(t, e.Links.Delay(t.Context(), oneWayDelay, network.Between(append(regionSites(), realfleet.HubSite)...)...))
+		return story(e)
+	})
+}
+
+// tellOn starts a fleet in a sandbox, and runs a story on it as far as the first chapter that fails.
+func tellOn(t *testing.T, layout []realfleet.Region, story func(*ensembles) []chapter) {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	before := machineSettings()
 	sandbox.Test(t, prepare, func() {
-		s := newSite(t)
+		s := newSite(t, layout)
 		for _, chapter := range story(&ensembles{site: s, story: t}) {
 			if !t.Run(chapter.name, chapter.run) {
 				s.saveObjects(t)

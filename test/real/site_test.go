@@ -48,14 +48,13 @@ type site struct {
 	env  []string
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t *testing.T, layout []realfleet.Region) *site {
 	ctx := t.Context()
-	options := realfleet.Options{Regions: slices.Clone(regions), Dir: fleetDir(t), Progress: t.Output()}
+	options := realfleet.Options{Regions: slices.Clone(layout), Dir: fleetDir(t), Progress: t.Output()}
 	options.Regions[0].Kubernetes = *kubernetes
 	f, err := realfleet.Start(ctx, options)
 	must.Succeed(t, err)
 	t.Cleanup(func() { must.Succeed(t, f.Close()) })
-	must.Succeed(t, f.Links.Delay(ctx, oneWayDelay, network.Between(append(regionSites(), realfleet.HubSite)...)...))
 
 	for _, cluster := range f.Regions {
 		t.Logf("%s runs Kubernetes %s", cluster.Name, must.Value(cluster.Clientset.Discovery().ServerVersion()))

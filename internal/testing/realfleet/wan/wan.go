@@ -41,6 +41,8 @@ type Host struct {
 
 	// port is the host's cable, at the bridge's end.
 	port string
+	// namespace is a path.
+	namespace string
 }
 
 // Unplug takes the host off the network.
@@ -88,6 +90,7 @@ func (n *Network) AddHost(ctx context.Context, site network.Endpoint, name strin
 	host := Host{
 		IP: fmt.Sprintf("10.%d.0.%d", siteNumber, hostNumber), PodRange: fmt.Sprintf("10.%d.%d.0/24", siteNumber, hostNumber),
 		Launcher: []string{"nsenter", "--net=/run/netns/" + name}, port: fmt.Sprintf("host%d-%d", siteNumber, hostNumber),
+		namespace: "/run/netns/" + name,
 	}
 	err := ip(ctx, "netns add "+name,
 		fmt.Sprintf("link add %s up master %s type veth peer name eth0 netns %s", host.port, n.bridge(site), name),
