@@ -40,7 +40,7 @@ func TestJSON(t *testing.T) {
 
 func TestBadArguments(t *testing.T) {
 	for args, want := range map[string]string{
-		"":                        "name a suite: safety, decision",
+		"":                        "name a suite: safety, write-time, decision",
 		"safety speed":            `there is no suite "speed"`,
 		"safety -o yaml":          "must be table or json",
 		"all --short --write":     "leave out --short",

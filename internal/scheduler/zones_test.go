@@ -221,3 +221,13 @@ func TestScaleDownCountsTheWorstCase(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalNamesTheSetsThatAreInTheWay(t *testing.T) {
+	s := zonedStory(t, 3, corev1.PodSpec{})
+	s.deliver()
+	s.input.Annotations[v1alpha1.SettingSurvive] = "cluster"
+	s.deliver()
+	if doc := s.last.Document; doc.Phase != v1alpha1.PhaseHeld || !strings.Contains(doc.Message, "stay in their zones (a in z1+z2+z3)") {
+		t.Errorf("it is %s: %s", doc.Phase, doc.Message)
+	}
+}

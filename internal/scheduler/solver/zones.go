@@ -179,7 +179,7 @@ func cannotSurviveSpread(request *framework.Request, spare int32) *framework.Ref
 	takes := fmt.Sprintf("survive: zone allows at most %d of %s in one zone", spare, replicas(request.Replicas))
 	switch {
 	case len(crowded) > 0:
-		return refuse(v1alpha1.ReasonUnsatisfiable, "%s, and one zone may hold %s, which a scale-down can leave there; "+
+		return refuse(v1alpha1.ReasonUnsatisfiable, "%s, and one zone may hold %s, which a scale-down or a failover can leave there; "+
 			"raise replicas, add clusters to move to, or drop the setting", takes, someOf(crowded))
 	case len(sets) > 0:
 		return refuse(v1alpha1.ReasonUnsatisfiable, "%s, and no placement keeps to that, since a cluster's pods stay in their zones (%s); "+

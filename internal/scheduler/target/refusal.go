@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -26,6 +27,9 @@ func (c *chooser) refuse(refusal framework.Refusal) (*Target, error) {
 		return target, nil
 	}
 	refusal.Message = cmp.Or(c.blameWholeness(refusal), refusal.Message)
+	if !strings.Contains(refusal.Message, "stay in their zones") {
+		refusal.Message += blameZoneSets(c.Seen.Stored.ZoneSets)
+	}
 	sets, err := c.Candidates.All()
 	if err != nil {
 		return nil, err
@@ -58,4 +62,18 @@ func (c *chooser) refuse(refusal framework.Refusal) (*Target, error) {
 		refusal.Reason = v1alpha1.ReasonDispatchSuspended
 	}
 	return target, nil
+}
+
+// blameZoneSets is "" unless the pods are kept to sets of zones, which no room can widen.
+func blameZoneSets(all []v1alpha1.ZoneSet) string {
+	var given []string
+	for _, set := range all {
+		if !set.OwnRule {
+			given = append(given, set.Cluster+" in "+strings.Join(set.Zones, "+"))
+		}
+	}
+	if len(given) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(". A cluster's pods stay in their zones (%s), so room in its other zones does not help", model.ListSome(given, ", "))
 }
