@@ -86,7 +86,8 @@ func (f smallFleet) placeBothWays(
 		if side == 1 {
 			policy.SpreadConstraints = seeded.Spread(f.widest(), f.widest(), f.widest()).SpreadConstraints
 		}
-		binding := seeded.Workload{Kind: seeded.Ensemble, Namespace: "default", Name: "db", Replicas: f.replicas}.Binding(random, "policy", policy)
+		ensemble := seeded.Workload{Kind: seeded.Ensemble, Namespace: "default", Name: "db", Replicas: f.replicas}
+		binding := ensemble.Binding(random, "policy", policy)
 		if err := decider.Load(f.clusters); err != nil {
 			return placements, err
 		}
