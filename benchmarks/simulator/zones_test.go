@@ -22,7 +22,8 @@ func TestHistoriesWithZones(t *testing.T) {
 func TestHistoriesWithZonesHaveEveryKindOfEvent(t *testing.T) {
 	setup := honest(t)
 	setup.withZones = true
-	expectEvents(t, setup, "survive:zone", "is bound in zone z4", "which a scale-down or a failover can leave there", "pods stay in their zones")
+	expectEvents(t, setup, "survive:zone", "is bound in zone z4",
+		"which a scale-down or a failover can leave there", "pods stay in their zones")
 }
 
 // editSets changes every set that a decision stores.
