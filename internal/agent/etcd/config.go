@@ -52,6 +52,9 @@ func (d *etcd) Configure(start state.Start) error {
 		config[name] = settings[name]
 	}
 	if start.Mode == state.Recover {
+		if err := d.commitWholeLog(); err != nil {
+			return err
+		}
 		d.setUpRecovery(config)
 	}
 	if text, err = yaml.Marshal(config); err != nil {
