@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -56,11 +57,7 @@ func (s *session) approveCommand() *cobra.Command {
 			if digest == "" && command.Flags().Changed("digest") {
 				return errors.New("--digest is empty; give it the document's `awaiting`, or leave it out")
 			}
-			h, err := s.connect(false, bool(dry))
-			if err != nil {
-				return err
-			}
-			bindings, err := h.Workloads(ctx, names...)
+			h, binding, err := s.connectTo(ctx, names[0], bool(dry))
 			if err != nil {
 				return err
 			}
@@ -68,8 +65,8 @@ func (s *session) approveCommand() *cobra.Command {
 			if err != nil && !apierrors.IsForbidden(err) {
 				return err
 			}
-			reports := h.Status(bindings, clusters)
-			if err := h.Approve(ctx, bindings[0], &reports[0], digest); err != nil {
+			reports := h.Status([]*workv1alpha2.ResourceBinding{binding}, clusters)
+			if err := h.Approve(ctx, binding, &reports[0], digest); err != nil {
 				return err
 			}
 			if s.format != formatDrawing {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"github.com/spf13/cobra"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -114,6 +115,19 @@ func (s *session) connect(allNamespaces, dryRun bool) (*live.Hub, error) {
 		h.Namespace, _, err = s.config.ToRawKubeConfigLoader().Namespace()
 	}
 	return h, err
+}
+
+// connectTo returns the hub, and the binding of the workload with that name.
+func (s *session) connectTo(ctx context.Context, name string, dryRun bool) (*live.Hub, *workv1alpha2.ResourceBinding, error) {
+	h, err := s.connect(false, dryRun)
+	if err != nil {
+		return nil, nil, err
+	}
+	bindings, err := h.Workloads(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	return h, bindings[0], nil
 }
 
 // say prints a line that is no part of the result, so that failing to is no error.

@@ -17,11 +17,7 @@ func (s *session) explainCommand() *cobra.Command {
 		ValidArgsFunction: s.completeOneWorkload,
 		RunE: func(command *cobra.Command, names []string) error {
 			ctx := command.Context()
-			h, err := s.connect(false, false)
-			if err != nil {
-				return err
-			}
-			bindings, err := h.Workloads(ctx, names...)
+			h, binding, err := s.connectTo(ctx, names[0], false)
 			if err != nil {
 				return err
 			}
@@ -33,7 +29,7 @@ func (s *session) explainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, err := h.Explain(ctx, enabled, bindings[0], clusters)
+			report, err := h.Explain(ctx, enabled, binding, clusters)
 			if err != nil {
 				return err
 			}

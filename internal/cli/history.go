@@ -21,15 +21,11 @@ func (s *session) historyCommand() *cobra.Command {
 		Args:              oneWorkload,
 		ValidArgsFunction: s.completeOneWorkload,
 		RunE: func(command *cobra.Command, names []string) error {
-			h, err := s.connect(false, false)
+			h, binding, err := s.connectTo(command.Context(), names[0], false)
 			if err != nil {
 				return err
 			}
-			bindings, err := h.Workloads(command.Context(), names...)
-			if err != nil {
-				return err
-			}
-			entries, err := history.Decode(bindings[0].Annotations[history.Annotation])
+			entries, err := history.Decode(binding.Annotations[history.Annotation])
 			switch {
 			case err != nil:
 				return fmt.Errorf("%s: %w", names[0], err)

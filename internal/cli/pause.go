@@ -27,15 +27,11 @@ func (s *session) stepsCommand(name, short string, paused bool) *cobra.Command {
 		ValidArgsFunction: s.completeOneWorkload,
 		RunE: func(command *cobra.Command, names []string) error {
 			ctx := command.Context()
-			h, err := s.connect(false, bool(dry))
+			h, binding, err := s.connectTo(ctx, names[0], bool(dry))
 			if err != nil {
 				return err
 			}
-			bindings, err := h.Workloads(ctx, names...)
-			if err != nil {
-				return err
-			}
-			stored, err := h.SetStepsPaused(ctx, bindings[0], paused)
+			stored, err := h.SetStepsPaused(ctx, binding, paused)
 			if err != nil {
 				return err
 			}
@@ -47,7 +43,7 @@ func (s *session) stepsCommand(name, short string, paused bool) *cobra.Command {
 			case paused:
 				say(s.Out, "Paused the steps of %s%s. No member is replaced until you resume them, even if it is lost.", workload, dry.suffix())
 				s.tellOfStepsUnderway(stored)
-			case observe.StepsPaused(bindings[0]):
+			case observe.StepsPaused(binding):
 				say(s.Out, "Resumed the steps of %s%s. Steps that were waiting: %d.", workload, dry.suffix(), len(reports[0].Steps))
 			default:
 				say(s.Out, "The steps of %s were not paused.", workload)

@@ -77,6 +77,20 @@ func (f smallFleet) survives(placement []workv1alpha2.TargetCluster) bool {
 	return running-heaviest >= f.majority()
 }
 
+// placeBy returns no clusters for a workload that is refused, which thus survives nothing.
+func (f smallFleet) placeBy(
+	ctx context.Context, decider deciders.Decider, binding *workv1alpha2.ResourceBinding,
+) (placement []workv1alpha2.TargetCluster, err error) {
+	if err := decider.Load(f.clusters); err != nil {
+		return nil, err
+	}
+	if placed, refusal := decider.Decide(ctx, binding); refusal == nil {
+		placement = placed
+	}
+	decider.Forget(binding)
+	return placement, nil
+}
+
 type strategy struct {
 	name string
 	// onePerRegion adds spread constraints: as many regions as possible, and one cluster in each. Of those tried, these serve Karmada best.
@@ -124,14 +138,13 @@ func (s strategy) countSafe(ctx context.Context, o Options, pair deciders.Pair) 
 		ensemble := seeded.Workload{Kind: seeded.Ensemble, Namespace: "default", Name: fmt.Sprint("db-", tried), Replicas: f.replicas}
 		binding := ensemble.Binding(random, "policy", placement)
 		for _, decider := range []deciders.Decider{pair.Ours, pair.Karmada} {
-			if err := decider.Load(f.clusters); err != nil {
+			placed, err := f.placeBy(ctx, decider, binding)
+			if err != nil {
 				return nil, err
 			}
-			// A workload that is not placed survives nothing.
-			if placed, err := decider.Decide(ctx, binding); err == nil && f.survives(placed) {
+			if f.survives(placed) {
 				safe[decider]++
 			}
-			decider.Forget(binding)
 		}
 	}
 	return safe, ctx.Err()

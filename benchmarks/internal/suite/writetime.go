@@ -88,14 +88,9 @@ func (f smallFleet) placeBothWays(
 		}
 		ensemble := seeded.Workload{Kind: seeded.Ensemble, Namespace: "default", Name: "db", Replicas: f.replicas}
 		binding := ensemble.Binding(random, "policy", policy)
-		if err := decider.Load(f.clusters); err != nil {
+		if placements[side], err = f.placeBy(ctx, decider, binding); err != nil {
 			return placements, err
 		}
-		// A workload that is not placed survives nothing.
-		if placed, err := decider.Decide(ctx, binding); err == nil {
-			placements[side] = placed
-		}
-		decider.Forget(binding)
 	}
 	return placements, nil
 }

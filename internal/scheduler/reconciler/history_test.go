@@ -68,7 +68,8 @@ func TestTheHistoryOfAPausedFailoverOutlivesRestartsAndTheDocument(t *testing.T)
 	}
 }
 
-func TestAFailoverThatIsNoLongerNeededIsNotResumed(t *testing.T) {
+// pausedFailover has a failover from c to d that waits for a resume.
+func pausedFailover(t *testing.T) *scene {
 	s := newScene(t)
 	s.create("db", 3, "a", "b", "c").policy.Annotations[v1alpha1.SettingFailoverAfter] = "0s"
 	s.settle()
@@ -76,6 +77,11 @@ func TestAFailoverThatIsNoLongerNeededIsNotResumed(t *testing.T) {
 	s.setStepsPaused("true")
 	s.setCluster("c", metav1.ConditionFalse)
 	s.settle()
+	return s
+}
+
+func TestAFailoverThatIsNoLongerNeededIsNotResumed(t *testing.T) {
+	s := pausedFailover(t)
 	equal(s, "the reason", s.document("db").Reason, v1alpha1.ReasonStepsPaused)
 	s.setCluster("c", metav1.ConditionTrue)
 	s.setStepsPaused("")
@@ -149,13 +155,7 @@ func TestTheHistoryNamesTheCountAmongTheCauses(t *testing.T) {
 }
 
 func TestAWaitingFailoverThatBecomesAMoveIsNoFailover(t *testing.T) {
-	s := newScene(t)
-	s.create("db", 3, "a", "b", "c").policy.Annotations[v1alpha1.SettingFailoverAfter] = "0s"
-	s.settle()
-	s.selectClusters("a", "b", "c", "d")
-	s.setStepsPaused("true")
-	s.setCluster("c", metav1.ConditionFalse)
-	s.settle()
+	s := pausedFailover(t)
 	s.setCluster("c", metav1.ConditionTrue)
 	s.selectClusters("a", "b", "d")
 	s.setStepsPaused("")

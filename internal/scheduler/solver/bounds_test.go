@@ -130,21 +130,11 @@ func TestBoundsEqualBruteForce(t *testing.T) {
 			placed, decided := 0, 0
 			for seed := range uint64(cases) {
 				r := withRandomBounds(c.draw(seed, c.shape), seed, c.nested)
-				got := assign(t, r)
-				want, wantGrade := bruteForce(r)
-				if (got == nil) != (want == nil) {
-					t.Fatalf("seed %d: got %v, want %v: %s", seed, got, want, describe(r))
-				}
+				got := assignLikeBruteForce(t, seed, r)
 				if got == nil {
 					continue
 				}
 				placed++
-				if held := heldCounts(r); r.Writes != nil && keepsRuleOne(r, held) && !gainsEnough(r, want, held) {
-					wantGrade, _ = gradeOf(r, held)
-				}
-				if gotGrade, _ := gradeOf(r, got); gotGrade.compare(wantGrade) != 0 {
-					t.Fatalf("seed %d: got %v at %v, want %v at %v: %s", seed, got, gotGrade, want, wantGrade, describe(r))
-				}
 				if unaided, proven := solver.AssignUnaided(r); c.nested && !proven {
 					t.Fatalf("seed %d: %v is not proven the best: %s", seed, unaided, describe(r))
 				}

@@ -167,18 +167,11 @@ func TestEqualsBruteForce(t *testing.T) {
 			placed, nested := 0, !s.tangled && !s.groups
 			for seed := range uint64(cases) {
 				r := randomRequest(seed, s)
-				got := assign(t, r)
-				want, wantGrade := bruteForce(r)
-				if (got == nil) != (want == nil) {
-					t.Fatalf("seed %d: got %v, want %v: %s", seed, got, want, describe(r))
-				}
+				got := assignLikeBruteForce(t, seed, r)
 				if got == nil {
 					continue
 				}
 				placed++
-				if gotGrade, _ := gradeOf(r, got); gotGrade.compare(wantGrade) != 0 {
-					t.Fatalf("seed %d: got %v at %v, want %v at %v: %s", seed, got, gotGrade, want, wantGrade, describe(r))
-				}
 				// Large fleets get no enumeration, so nested ones must be right without it.
 				if unaided, proven := solver.AssignUnaided(r); nested && !proven {
 					t.Fatalf("seed %d: %v is not proven the best: %s", seed, unaided, describe(r))
@@ -249,4 +242,25 @@ func TestMovesOnlyForAGain(t *testing.T) {
 			counts = assign(t, r)
 		}
 	})
+}
+
+// assignLikeBruteForce returns the solver's placement, or nil, and fails unless brute force finds one just as good.
+func assignLikeBruteForce(t *testing.T, seed uint64, r *framework.Request) []int32 {
+	t.Helper()
+	got := assign(t, r)
+	want, wantGrade := bruteForce(r)
+	if (got == nil) != (want == nil) {
+		t.Fatalf("seed %d: got %v, want %v: %s", seed, got, want, describe(r))
+	}
+	if got == nil {
+		return nil
+	}
+	// Writes that are only a little faster move nothing.
+	if held := heldCounts(r); r.Writes != nil && keepsRuleOne(r, held) && !gainsEnough(r, want, held) {
+		wantGrade, _ = gradeOf(r, held)
+	}
+	if gotGrade, _ := gradeOf(r, got); gotGrade.compare(wantGrade) != 0 {
+		t.Fatalf("seed %d: got %v at %v, want %v at %v: %s", seed, got, gotGrade, want, wantGrade, describe(r))
+	}
+	return got
 }

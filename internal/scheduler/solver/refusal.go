@@ -145,8 +145,10 @@ func cannotSurvive(request *framework.Request, level v1alpha1.Level) *framework.
 		return refuse(v1alpha1.ReasonUnsatisfiable, "survive: %s takes %s %s for %s, and %s; %s, or drop the setting",
 			level, inWords(takes), noun(level, takes), replicas(n), found, fixFor(request, level, "add clusters elsewhere"))
 	}
-	if refusal := cannotSurviveSpread(request, spare); refusal != nil && level == v1alpha1.LevelZone {
-		return refusal
+	if level == v1alpha1.LevelZone {
+		if refusal := cannotSurviveSpread(request, spare); refusal != nil {
+			return refusal
+		}
 	}
 	return refuse(v1alpha1.ReasonUnsatisfiable,
 		"survive: %s takes %s %s for %s, with at most %d in each, and the clusters have too little room for that "+

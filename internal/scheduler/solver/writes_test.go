@@ -68,21 +68,11 @@ func TestWritesEqualBruteForce(t *testing.T) {
 			placed, changed := 0, 0
 			for seed := range uint64(cases) {
 				r := randomWrites(seed, s)
-				got := assign(t, r)
-				want, wantGrade := bruteForce(r)
-				if (got == nil) != (want == nil) {
-					t.Fatalf("seed %d: got %v, want %v: %s", seed, got, want, describe(r))
-				}
+				got := assignLikeBruteForce(t, seed, r)
 				if got == nil {
 					continue
 				}
 				placed++
-				if held := heldCounts(r); keepsRuleOne(r, held) && !gainsEnough(r, want, held) {
-					wantGrade, _ = gradeOf(r, held)
-				}
-				if gotGrade, _ := gradeOf(r, got); gotGrade.compare(wantGrade) != 0 {
-					t.Fatalf("seed %d: got %v at %v, want %v at %v: %s", seed, got, gotGrade, want, wantGrade, describe(r))
-				}
 				if unaided, proven := solver.AssignUnaided(r); !s.tangled && !s.groups && !proven {
 					t.Fatalf("seed %d: %v is not proven the best: %s", seed, unaided, describe(r))
 				}

@@ -119,18 +119,11 @@ func TestZonesEqualBruteForce(t *testing.T) {
 			placed := 0
 			for seed := range uint64(cases) {
 				r := randomSpreads(seed, s)
-				got := assign(t, r)
-				want, wantGrade := bruteForce(r)
-				if (got == nil) != (want == nil) {
-					t.Fatalf("seed %d: got %v, want %v: %s", seed, got, want, describe(r))
-				}
+				got := assignLikeBruteForce(t, seed, r)
 				if got == nil {
 					continue
 				}
 				placed++
-				if gotGrade, _ := gradeOf(r, got); gotGrade.compare(wantGrade) != 0 {
-					t.Fatalf("seed %d: got %v at %v, want %v at %v: %s", seed, got, gotGrade, want, wantGrade, describe(r))
-				}
 			}
 			if placed < cases/6 {
 				t.Errorf("only %d of %d requests had a placement", placed, cases)

@@ -42,8 +42,7 @@ func (s *situation) liftFences() (next time.Time) {
 		switch generation, deadline := cluster.Status.Generation, h.fence.Since.Add(s.rules.StepTimeout); {
 		// That is the opening, or the closing if Karmada has merged the two. One more change is passed only by a closed host.
 		case h.fence.Revokes && generation == h.fence.Generation+1:
-			h.fence, h.nudges = &Fence{Since: s.timestamp(), Generation: generation}, h.nudges+1
-			next = earliest(next, h.fence.Since.Add(s.rules.StepTimeout))
+			next = earliest(next, s.fenceAnew(h, generation))
 		// The generation says that the cluster has the count, and not that its controller has acted on it.
 		case (generation == 0 || generation > h.fence.Generation) && !cluster.Status.dropsPod:
 			h.fence = nil
@@ -52,13 +51,18 @@ func (s *situation) liftFences() (next time.Time) {
 		// A workload that was re-created in its cluster counts generations from one again, and never passes the fence.
 		// An old status looks the same, but would not follow one more change.
 		case generation < h.fence.Generation && s.rules.Rolling && s.isClosed(h) && !cluster.Suspended:
-			h.fence, h.nudges = &Fence{Since: s.timestamp(), Generation: generation}, h.nudges+1
-			next = earliest(next, h.fence.Since.Add(s.rules.StepTimeout))
+			next = earliest(next, s.fenceAnew(h, generation))
 		default:
 			h.fence = nil
 		}
 	}
 	return next
+}
+
+// fenceAnew makes one more change to a closed host, which its status must then pass. It returns when that times out.
+func (s *situation) fenceAnew(h *host, generation int64) time.Time {
+	h.fence, h.nudges = &Fence{Since: s.timestamp(), Generation: generation}, h.nudges+1
+	return h.fence.Since.Add(s.rules.StepTimeout)
 }
 
 // showsCount reports whether a cluster is ready, and its status has the count that was dispatched.
