@@ -186,6 +186,7 @@ kind: Secret
 metadata:
   name: "$workload"
   namespace: "$namespace"
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 type: kubernetes.io/tls
 data:
 SECRET

@@ -105,6 +105,7 @@ func (s *story) killedInMidStep(t *testing.T) {
 // It comes after the moves, which have left retired founders' claims under the ordinals of a first placement.
 func (s *story) recreate(t *testing.T) {
 	old := s.placement
+	s.runOnHub(t, "kubectl label statefulset "+s.Workload+" resourcetemplate.karmada.io/deletion-protected-")
 	must.Succeed(t, s.Fleet.Hub.Clientset.AppsV1().StatefulSets(ensemble.Namespace).Delete(t.Context(), s.Workload, metav1.DeleteOptions{}))
 	for _, member := range old.Members {
 		must.Eventually(t, patience, func(ctx context.Context) error {

@@ -13,6 +13,7 @@ import (
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -134,6 +135,11 @@ func TestOperator(t *testing.T) {
 		awaitWrite(t, member)
 	}
 
+	if err := world.Hub.Client.Delete(t.Context(), etcdCluster()); !apierrors.IsForbidden(err) {
+		t.Fatalf("the hub does not protect the example from deletion: %v", err)
+	}
+	_, err := world.Hub.Kubectl(t.Context(), "label", "-f", example, "resourcetemplate.karmada.io/deletion-protected-")
+	must.Succeed(t, err)
 	must.Succeed(t, world.Hub.Client.Delete(t.Context(), etcdCluster()))
 	must.Await(t, patience, "nothing of ours to be left", func(ctx context.Context) error {
 		left := []error{noWorkFor(ctx, "kv")}

@@ -2,6 +2,7 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: store
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
   annotations:
     # No step leaves fewer than five members ready.
     quorum-scheduler.io/min-available: "5"

@@ -3,6 +3,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: etcd-agent
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 data:
   QUORUM_AGENT_SYSTEM: etcd
   QUORUM_AGENT_VOLUME: /var/lib/etcd
@@ -15,6 +16,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: etcd-settings
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 data:
   etcd.yaml: |
     # In milliseconds, for round trips of up to about 200 between regions.

@@ -2,6 +2,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: etcdclusters.example.quorum-scheduler.io
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   group: example.quorum-scheduler.io
   scope: Namespaced
@@ -42,6 +43,7 @@ apiVersion: config.karmada.io/v1alpha1
 kind: ResourceInterpreterCustomization
 metadata:
   name: etcdclusters.example.quorum-scheduler.io
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   target: {apiVersion: example.quorum-scheduler.io/v1alpha1, kind: EtcdCluster}
   customizations:
@@ -82,6 +84,7 @@ kind: ClusterRole
 metadata:
   name: quorum-scheduler:etcdclusters
   labels:
+    resourcetemplate.karmada.io/deletion-protected: Always
     quorum-scheduler.io/aggregate-to-scheduler: "true"
 rules:
   - {apiGroups: [example.quorum-scheduler.io], resources: [etcdclusters], verbs: [get]}
@@ -91,6 +94,7 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: ClusterPropagationPolicy
 metadata:
   name: etcdclusters.example.quorum-scheduler.io
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   schedulerName: quorum-scheduler
   resourceSelectors:

@@ -2,6 +2,8 @@ apiVersion: example.quorum-scheduler.io/v1alpha1
 kind: EtcdCluster
 metadata:
   name: kv
+  # The hub refuses to delete what has this label. ../README.md tells how to lift that.
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   size: 3
   image: gcr.io/etcd-development/etcd:v3.6.17
@@ -14,6 +16,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: kv
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   clusterIP: None
   # A member is ready only in a quorum, so its peers must find it before that.
@@ -28,3 +31,4 @@ apiVersion: multicluster.x-k8s.io/v1alpha1
 kind: ServiceExport
 metadata:
   name: kv
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}

@@ -2,11 +2,13 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: etcd-operator
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: etcd-operator
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 rules:
   # What any operator needs for quorum-scheduler.
   - {apiGroups: [""], resources: [configmaps], verbs: [get]}
@@ -22,6 +24,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: etcd-operator
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: etcd-operator}
 subjects:
   - {kind: ServiceAccount, name: etcd-operator}
@@ -30,6 +33,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: etcd-operator
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   replicas: 1
   # It has no leader election.
@@ -66,6 +70,7 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: etcd-operator
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
   annotations:
     quorum-scheduler.io/failover-after: never
 spec:

@@ -2,6 +2,7 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: kv
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
   annotations:
     # A step ends when the operator reports that etcd's own member list shows it.
     quorum-scheduler.io/gate: Reported

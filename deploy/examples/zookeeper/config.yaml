@@ -3,6 +3,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: zk-agent
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 data:
   QUORUM_AGENT_SYSTEM: zookeeper
   QUORUM_AGENT_VOLUME: /data
@@ -16,6 +17,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: zk-settings
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 data:
   zoo.cfg: |
     tickTime=2000

@@ -2,6 +2,7 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
   name: zk
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
   annotations:
     # Place nothing unless the loss of any one region leaves a majority.
     quorum-scheduler.io/survive: region

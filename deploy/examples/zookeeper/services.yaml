@@ -3,6 +3,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: zk
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   clusterIP: None
   # A member is ready only in a quorum, so its peers must find it before that.
@@ -19,12 +20,14 @@ apiVersion: multicluster.x-k8s.io/v1alpha1
 kind: ServiceExport
 metadata:
   name: zk
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 ---
 # Leads clients to the members that vote in a quorum.
 apiVersion: v1
 kind: Service
 metadata:
   name: zk-client
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   selector:
     app.kubernetes.io/name: zk
@@ -35,3 +38,4 @@ apiVersion: multicluster.x-k8s.io/v1alpha1
 kind: ServiceExport
 metadata:
   name: zk-client
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}

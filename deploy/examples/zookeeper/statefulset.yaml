@@ -2,6 +2,8 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: zk
+  # The hub refuses to delete what has this label. ../README.md tells how to lift that.
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   replicas: 5
   serviceName: zk
