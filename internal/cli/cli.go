@@ -98,8 +98,7 @@ func (s *session) connect(allNamespaces, dryRun bool) (*live.Hub, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig, which must point at Karmada's API server: %w", err)
 	}
-	config = rest.CopyConfig(config)
-	config.UserAgent, config.QPS, config.Burst = "kubectl-quorum/"+version.String(), 100, 200
+	config = asOurClient(config)
 	config.WarningHandler = rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	mapper, err := s.config.ToRESTMapper()
 	if err != nil {

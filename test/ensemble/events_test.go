@@ -101,7 +101,7 @@ func (s *story) killedInMidStep(t *testing.T) {
 	must.Succeed(t, s.Exclude(t.Context()))
 }
 
-// recreate deletes the StatefulSet and applies it again, and then follows docs/agent.md.
+// recreate deletes the StatefulSet and applies it again, and then follows docs/data.md.
 // It comes after the moves, which have left retired founders' claims under the ordinals of a first placement.
 func (s *story) recreate(t *testing.T) {
 	old := s.placement
@@ -189,7 +189,7 @@ func (s *story) idleMemory(t *testing.T) {
 	}
 }
 
-// recoverMajority follows docs/agent.md.
+// recoverMajority follows docs/data.md.
 func (s *story) recoverMajority(t *testing.T) {
 	// The clusters with two and with one go, and that leaves two members of five.
 	var survivors, lost []v1alpha1.Member

@@ -26,6 +26,8 @@ import (
 type Cluster struct {
 	*ControlPlane
 	Spec ClusterSpec
+	// KubeletPort is where the API server looks for the kubelets of kwok's nodes. Only a pod runner listens there.
+	KubeletPort int
 
 	nodeCount atomic.Int64
 
@@ -62,11 +64,17 @@ func (f *Fleet) startCluster(ctx context.Context, spec ClusterSpec) (*Cluster, e
 }
 
 func (c *Cluster) startWithKwok(ctx context.Context) error {
-	// No controller here would lift the not-ready taint, and pods need not wait for a new namespace's ServiceAccount.
-	if err := c.startAPIServer(ctx, noEndpoints, "--disable-admission-plugins=TaintNodesByCondition,ServiceAccount"); err != nil {
+	var err error
+	if c.KubeletPort, err = FreePort(); err != nil {
 		return err
 	}
-	err := errors.Join(c.startControllers(ctx, "--controllers="+strings.Join(clusterControllers, ",")), c.startKwok(ctx), c.startStorage(ctx))
+	// No controller here would lift the not-ready taint, and pods need not wait for a new namespace's ServiceAccount.
+	err = c.startAPIServer(ctx, noEndpoints, "--disable-admission-plugins=TaintNodesByCondition,ServiceAccount",
+		"--kubelet-client-certificate="+c.serving.Cert, "--kubelet-client-key="+c.serving.Key)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(c.startControllers(ctx, "--controllers="+strings.Join(clusterControllers, ",")), c.startKwok(ctx), c.startStorage(ctx))
 	if err != nil {
 		return err
 	}
@@ -121,6 +129,8 @@ func (c *Cluster) AddNodes(ctx context.Context, specs ...NodeSpec) error {
 		spec.Name = cmp.Or(spec.Name, fmt.Sprintf("%s-node-%d", c.Name, c.nodeCount.Add(1)))
 		node, err := spec.node()
 		if err == nil {
+			node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: c.host.IP}}
+			node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(c.KubeletPort)
 			err = c.Client.Create(ctx, node)
 		}
 		if err != nil {

@@ -63,8 +63,23 @@ func (h hub) startAggregator(ctx context.Context) error {
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-")
 }
 
+// proxyRights is what Karmada's installers give their administrator. The proxy acts only for those whom a binding names.
+const proxyRights = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: cluster-proxy-admin}
+rules: [{apiGroups: [cluster.karmada.io], resources: [clusters/proxy], verbs: ["*"]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: cluster-proxy-admin}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-proxy-admin}
+subjects: [{kind: User, name: admin}]
+`
+
 func (h hub) installAPIs(ctx context.Context) error {
 	return errors.Join(
+		h.Apply(ctx, []byte(proxyRights)),
 		h.CreateNamespace(ctx, "karmada-system"),
 		h.CreateNamespace(ctx, "karmada-cluster"),
 		h.ApplyPath(ctx, filepath.Join(h.source, "charts", "karmada", "_crds", "bases")),

@@ -14,7 +14,7 @@
 // As on a real node, init containers run in order, sidecars among them, and then the containers. Each has its command,
 // arguments, environment, mounts, probes and preStop hook, and is restarted as its pod's policy says, after a short
 // back-off. Volumes may be emptyDir, claims, ConfigMaps, Secrets, downwardAPI or projected; the last four are kept up
-// to date atomically. Once a pod has started it needs no API server, even to restart.
+// to date atomically. Once a pod has started it needs no API server, even to restart. `kubectl exec` works, without a terminal.
 //
 // There is no isolation, which a manifest has to allow for:
 //

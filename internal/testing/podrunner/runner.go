@@ -52,6 +52,9 @@ func Start(ctx context.Context, f *fleet.Fleet, options Options) (*Runner, error
 			return nil, fmt.Errorf("watch %s: %w", cluster.Name, err)
 		}
 		m := newMachines(f, cluster, objects, options)
+		if err := m.serveExec(life); err != nil {
+			return nil, fmt.Errorf("serve exec in %s: %w", cluster.Name, err)
+		}
 		r.machines[cluster.Name] = m
 		workers.Go(func() { m.run(life) })
 	}
