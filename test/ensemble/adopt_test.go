@@ -80,6 +80,22 @@ func testNewAddresses(t *testing.T, system ensemble.System) {
 		})
 	}
 
+	join := func(id int32) {
+		b.add(id)
+		b.change(func() { b.member(id).State = v1alpha1.MemberJoining })
+		b.start(id)
+		b.awaitWhole()
+	}
+	retire := func(id int32) {
+		b.markLeaving(id)
+		b.awaitWhole()
+		b.stop(id)
+		b.drop(id)
+		b.write(1)
+	}
+	join(31)
+	retire(31)
+
 	// A majority keeps its addresses, and resumes.
 	recreate("second", 21)
 	for _, id := range []int32{1, 11, 21} {
@@ -89,6 +105,11 @@ func testNewAddresses(t *testing.T, system ensemble.System) {
 	b.awaitWhole()
 	b.write(21)
 	b.awaitWhole()
+
+	// A new member gets the claim of one that retired before the workload was re-created.
+	join(31)
+	b.awaitLog(31, "from before the workload was re-created")
+	retire(31)
 
 	// One volume is left, and is recovered from at a new address.
 	recreate("third", 1)

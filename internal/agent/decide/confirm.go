@@ -20,6 +20,9 @@ const (
 // ToAsk lists the members whose agents a round asks. Those that only this
 // cluster's newer copy lists are among them, since their clusters can confirm that copy.
 func (l Local) ToAsk() []v1alpha1.Member {
+	if l.joinerOnOldClaim() != nil {
+		return slices.Clone(l.Delivered.Members)
+	}
 	members := slices.Clone(l.Placement.Members)
 	if pending := l.pending(); pending != nil {
 		for _, added := range pending.Members {

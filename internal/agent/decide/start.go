@@ -85,6 +85,9 @@ func (s Situation) votes() bool { return s.Running && s.Own != nil && s.fresh(s.
 // Decide says what the supervisor does next.
 func (s Situation) Decide() Decision {
 	if err := s.ForeignData(); err != nil && !s.Running {
+		if next, proven := s.supersedeLeftover(); proven {
+			return next
+		}
 		return Decision{Action: Refuse, Why: err.Error()}
 	}
 	switch {

@@ -47,6 +47,9 @@ func TestDecide(t *testing.T) {
 		heir       = func(s *Situation) { s.Answers[2].Identity.Adopted = true }
 		unproven   = func(s *Situation) { s.Answers[2].Identity.AwaitsQuorum = true }
 		hubUnaware = func(s *Situation) { s.Delivered = document("ours", s.Placement.Epoch) }
+		recreated  = func(s *Situation) { s.Delivered = placementOf(1, 2, 3); s.Delivered.EnsembleID = "theirs" }
+		joinsThem  = func(s *Situation) { s.Delivered.Members[0].State = v1alpha1.MemberJoining }
+		theirs     = func(s *Situation) { s.Answers[2].Identity.EnsembleID = "theirs" }
 		replaced   = func(s *Situation) {
 			s.Delivered = placementOf(2, 3)
 			s.Delivered.Epoch++
@@ -81,6 +84,14 @@ func TestDecide(t *testing.T) {
 		"a leaver never joins":              {[]edit{asked, leaving, leader(1, 2, 3), unrun}, Wait, "", "leaving"},
 		"a predecessor's data":              {[]edit{withData, reused, leader(2, 3)}, AskToJoin, "", "earlier member"},
 		"which stays until a leader exists": {[]edit{withData, reused}, Wait, "", "for a leader"},
+
+		"a joiner on a claim from before a re-creation": {
+			[]edit{withData, recreated, joinsThem, leader(2, 3), theirs}, AskToJoin, "", "before the workload was re-created",
+		},
+		"unless the ensemble started empty":  {[]edit{withData, another, recreated, joinsThem, leader(2, 3), theirs}, Refuse, "", "adopt"},
+		"which a learner's data cannot tell": {[]edit{withData, unnamed, recreated, joinsThem, leader(2, 3), theirs}, AskToJoin, "", ""},
+		"nor without a leader":               {[]edit{withData, recreated, joinsThem}, Refuse, "", "adopt"},
+		"a founder's data awaits a person":   {[]edit{withData, recreated, leader(2, 3), theirs}, Refuse, "", "adopt"},
 
 		"a restart needs nobody":             {[]edit{withData}, Start, state.Resume, ""},
 		"nor a sound placement":              {[]edit{withData, damaged}, Start, state.Resume, ""},
