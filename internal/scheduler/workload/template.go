@@ -81,6 +81,7 @@ func FromObject(kind settings.Kind, object *unstructured.Unstructured) (*Templat
 	if ordinals := set.Spec.Ordinals; ordinals != nil {
 		template.FirstOrdinal = min(max(0, ordinals.Start), highestFirstOrdinal)
 	}
+	template.growClaims(object.GetAnnotations())
 	template.readDetails(kind, object)
 	return template, nil
 }

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// StorageClass is the default class of a cluster. Its claims bind at once, to volumes that every node reaches.
+// StorageClass is the default class of a cluster. Its claims bind and grow at once, on volumes that every node reaches.
 const StorageClass = "standard"
 
 const provisioner = "volumes.fleet.test"
@@ -27,7 +27,7 @@ func (c *Cluster) startStorage(ctx context.Context) error {
 		ObjectMeta: metav1.ObjectMeta{
 			Name: StorageClass, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"},
 		},
-		Provisioner: provisioner,
+		Provisioner: provisioner, AllowVolumeExpansion: ptr.To(true),
 	})
 }
 
@@ -41,13 +41,27 @@ func (c *Cluster) provisionClaims(ctx context.Context) {
 	defer claims.Stop()
 	for event := range claims.ResultChan() {
 		claim, ok := event.Object.(*corev1.PersistentVolumeClaim)
-		if !ok || event.Type == watch.Deleted || claim.Spec.VolumeName != "" || ptr.Deref(claim.Spec.StorageClassName, "") != StorageClass {
+		if !ok || event.Type == watch.Deleted || ptr.Deref(claim.Spec.StorageClassName, "") != StorageClass {
 			continue
 		}
-		if client.IgnoreAlreadyExists(c.Client.Create(ctx, volumeFor(claim))) != nil {
+		if claim.Spec.VolumeName == "" {
+			err = client.IgnoreAlreadyExists(c.Client.Create(ctx, volumeFor(claim)))
+		} else {
+			err = c.resize(ctx, claim)
+		}
+		if err != nil {
 			return
 		}
 	}
+}
+
+// resize shows a claim that asks for more as grown, as a driver does that grows volumes in use.
+func (c *Cluster) resize(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+	if claim.Status.Phase != corev1.ClaimBound || claim.Status.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 {
+		return nil
+	}
+	claim.Status.Capacity = claim.Spec.Resources.Requests
+	return c.Client.Status().Update(ctx, claim)
 }
 
 func volumeFor(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
