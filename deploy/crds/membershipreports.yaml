@@ -112,6 +112,33 @@ spec:
                         description: What the reporter measures from itself to this member.
                         type: integer
                         format: int64
+                      wants:
+                        description: The member's wishes to stop, with or without a turn.
+                        type: array
+                        maxItems: 16
+                        items:
+                          type: object
+                          required: [purpose, ticket]
+                          properties:
+                            purpose: {type: string, maxLength: 64}
+                            ticket: {type: string, maxLength: 64}
+                      returned:
+                        description: The ticket of the member's turn, once the member can never use it again.
+                        type: string
+                      guarded:
+                        description: Whether the member's pod can be evicted only during its turn.
+                        type: boolean
+                      refused:
+                        description: What is wrong with a new configuration, which the member does not use.
+                        type: string
+                      loaded:
+                        description: The SHA-256 of each file, by name, that the server read as it started.
+                        type: object
+                        additionalProperties: {type: string}
+                      certificateExpires:
+                        description: When the member's certificate, or the authority that signed it, stops being valid.
+                        type: string
+                        format: date-time
                 alarms:
                   description: The application's own alarms. CORRUPT stops all change.
                   type: array

@@ -40,7 +40,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has had a member that is not ready for 30 minutes."
+          summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has had a member that is not ready, or refuses its settings, for 30 minutes."
           description: kubectl quorum status shows which, and why it has not been replaced.
 
       - alert: QuorumEnsembleExposed
@@ -60,6 +60,14 @@ groups:
         annotations:
           summary: "A change to {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has stopped part-way."
           description: kubectl quorum status says what the step waits for.
+
+      - alert: QuorumEnsembleCertificateExpiring
+        expr: min without (instance, pod) (quorum_scheduler_ensemble_certificate_expiry_timestamp_seconds) - time() < 30 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A certificate of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} expires within 30 days."
+          description: Its members then stop trusting each other. Renew the Secret on the hub, and the members take it up by themselves.
 
       - alert: QuorumEnsembleStepsPaused
         expr: max without (instance, pod, phase, reason) (quorum_scheduler_ensemble_phase{phase="Changing",reason="StepsPaused"})

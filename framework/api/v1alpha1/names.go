@@ -24,6 +24,7 @@ const (
 	SettingPreferArch     = Group + "/prefer-arch"
 	SettingMode           = Group + "/mode"
 	SettingGate           = Group + "/gate"
+	SettingDrains         = Group + "/drains"
 	SettingApproval       = Group + "/approval"
 	SettingStartOrder     = Group + "/start-order"
 	SettingFailoverAfter  = Group + "/failover-after"

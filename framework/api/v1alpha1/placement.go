@@ -24,6 +24,8 @@ type Placement struct {
 	InheritsClaims bool `json:"inheritsClaims,omitempty"`
 	Mode           Mode `json:"mode,omitempty"`
 	Gate           Gate `json:"gate,omitempty"`
+	// Drains is empty for DrainsLocal.
+	Drains Drains `json:"drains,omitempty"`
 
 	// Replicas is the count that the workload asks for.
 	Replicas int32 `json:"replicas"`
@@ -46,6 +48,10 @@ type Placement struct {
 	PreferredLeaders [][]int32 `json:"preferredLeaders,omitempty"`
 	// CannotHandOver repeats what a report has said, under SettingClientsIn or SettingLeaderIn. No leader is then preferred.
 	CannotHandOver bool `json:"cannotHandOver,omitempty"`
+	// Turns are those of the members that may stop now. They can change within an epoch.
+	Turns []Turn `json:"turns,omitempty"`
+	// CertificateExpires is the earliest such time that a report has given. It is absent from ConfigMaps.
+	CertificateExpires *time.Time `json:"certificateExpires,omitempty"`
 	// Voters is the count that every step is judged by, in Quorum mode. It is absent from ConfigMaps.
 	Voters *Voters `json:"voters,omitempty"`
 	// HeldWithMajority is set in ConfigMaps alone. It says that the phase is Held though the scheduler last counted a majority ready.

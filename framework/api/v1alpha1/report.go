@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -87,6 +88,20 @@ type MemberStatus struct {
 	Version string `json:"version,omitempty"`
 	// RoundTripMicroseconds is what the reporter measures from itself to this member. Zero means unknown.
 	RoundTripMicroseconds int64 `json:"roundTripMicroseconds,omitempty"`
+
+	// Wants lists the member's wishes to stop, with or without a Turn.
+	Wants []TurnRequest `json:"wants,omitempty"`
+	// Returned is the ticket of the member's Turn, once the member can never use it again.
+	// What the report says of this member must be no older than that.
+	Returned string `json:"returned,omitempty"`
+	// Guarded says that the member's pod can be evicted only during its Turn.
+	Guarded bool `json:"guarded,omitempty"`
+	// Refused is what is wrong with a new configuration, which the member does not use. No member restarts for one meanwhile.
+	Refused string `json:"refused,omitempty"`
+	// Loaded has the hexadecimal SHA-256 of each file, by name, that the server read as it started. It leaves out secrets.
+	Loaded map[string]string `json:"loaded,omitempty"`
+	// CertificateExpires is when the member's certificate, or the authority that signed it, stops being valid.
+	CertificateExpires metav1.Time `json:"certificateExpires,omitzero"`
 }
 
 // MembershipReportList is a list of MembershipReports.
@@ -116,6 +131,8 @@ func (r *MembershipReport) DeepCopy() *MembershipReport {
 	out.Status.Members = slices.Clone(r.Status.Members)
 	for i, member := range r.Status.Members {
 		out.Status.Members[i].Reaches = slices.Clone(member.Reaches)
+		out.Status.Members[i].Wants = slices.Clone(member.Wants)
+		out.Status.Members[i].Loaded = maps.Clone(member.Loaded)
 	}
 	return &out
 }

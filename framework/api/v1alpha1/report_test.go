@@ -24,6 +24,7 @@ func fullReport() MembershipReport {
 			Members: []MemberStatus{{
 				ID: 2, Name: "zk-1", Cluster: "east", Address: "zk-1.east", Since: 3, Reaches: []int32{2},
 				UnreachableSince: metav1.NewTime(time.Unix(1_600_000_000, 0)), Trouble: "no quorum", Version: "3.9.4",
+				Wants: []TurnRequest{{PurposeDrain, "a"}}, Loaded: map[string]string{"ca.crt": "ab"},
 			}},
 			Alarms: []string{AlarmNoSpace}, Warnings: []string{"an old server"},
 		},
@@ -58,6 +59,8 @@ func TestCopiesShareNothing(t *testing.T) {
 	}
 	copied.Labels["a"] = "changed"
 	copied.Status.Members[0].Reaches[0] = 9
+	copied.Status.Members[0].Wants[0].Ticket = "changed"
+	clear(copied.Status.Members[0].Loaded)
 	for _, field := range reflect.ValueOf(copied.Status).Fields() {
 		if field.Kind() == reflect.Slice {
 			field.Index(0).SetZero()

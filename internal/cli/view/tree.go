@@ -119,6 +119,9 @@ func (p *Painter) branches(r *Report) []*branch {
 		if role := roleOf(r, member); role != "" {
 			rows[i] = append(rows[i], role)
 		}
+		if turn := r.TurnOf(member.ID); turn.Member != 0 {
+			rows[i] = append(rows[i], "has its turn: "+string(turn.Purpose))
+		}
 	}
 	members := aligned(rows)
 

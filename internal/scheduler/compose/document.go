@@ -37,7 +37,7 @@ func Placement(from Stages) Draft {
 		Placement: v1alpha1.Placement{
 			APIVersion: v1alpha1.APIVersion, Workload: seen.Stored.Workload, EnsembleID: state.EnsembleID, Epoch: state.Epoch,
 			Phase: outcome.Phase, Bootstrapped: state.Bootstrapped, InheritsClaims: state.InheritsClaims,
-			Members: state.Members, Voters: outcome.Voters, Unready: outcome.Unready,
+			Members: state.Members, Turns: state.Turns, Voters: outcome.Voters, Unready: outcome.Unready,
 			Clusters: describeClusters(seen.Fleet, from.Estimates, outcome), Survives: seen.Survives(outcome.Counts),
 			Steps: outcome.Steps, Awaiting: outcome.Awaiting, Reason: outcome.Reason, Message: outcome.Message,
 		},
@@ -52,6 +52,12 @@ func Placement(from Stages) Draft {
 	}
 	describeSettings(doc, seen.Subject)
 	describeLeaders(doc, seen)
+	// An expired certificate stops the reports, and must not silence its own alert.
+	if expires := outcome.CertificateExpires; !expires.IsZero() {
+		doc.CertificateExpires = &expires
+	} else if doc.Gate == v1alpha1.GateReported && outcome.Leader == 0 {
+		doc.CertificateExpires = seen.Stored.CertificateExpires
+	}
 	if counts := from.Target.Counts; counts != nil {
 		doc.Target = &v1alpha1.Target{Clusters: counts.Shares(), Survives: doc.Survives}
 		if !counts.Equal(outcome.Counts) {
@@ -89,6 +95,9 @@ func describeSettings(doc *document.Document, subject *observe.Subject) {
 	}
 	if s.Mode == v1alpha1.ModeQuorum {
 		doc.Gate, doc.Quorum = s.Gate, model.Majority(replicas)
+	}
+	if s.GuardsDrains {
+		doc.Drains = v1alpha1.DrainsGuarded
 	}
 }
 

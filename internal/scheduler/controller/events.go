@@ -20,7 +20,10 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/reconciler"
 )
 
-const eventStepStarted = "StepStarted"
+const (
+	eventStepStarted    = "StepStarted"
+	eventMemberStopping = "MemberStopping"
+)
 
 // listener implements reconciler.Listener, with events and counters.
 type listener struct {
@@ -50,12 +53,25 @@ func (l *listener) Stored(ctx context.Context, before *workv1alpha2.ResourceBind
 			l.emit(ctx, before, corev1.EventTypeNormal, eventStepStarted, message)
 		}
 	}
+	l.emitTurns(ctx, before, decision)
 	previous := decision.Previous
 	if doc.Awaiting != "" && (previous == nil || previous.Awaiting != doc.Awaiting) {
 		l.emit(ctx, before, corev1.EventTypeNormal, string(v1alpha1.ReasonAwaitingApproval), doc.Message)
 	}
 	if doc.Reason == v1alpha1.ReasonStepStalled && (previous == nil || previous.Reason != doc.Reason) {
 		l.emit(ctx, before, corev1.EventTypeWarning, string(doc.Reason), doc.Message)
+	}
+}
+
+func (l *listener) emitTurns(ctx context.Context, binding *workv1alpha2.ResourceBinding, decision *scheduler.Decision) {
+	if len(decision.Document.Turns) == 0 {
+		return
+	}
+	for _, change := range (history.Update{Before: decision.Basis, After: decision.Document}).Changes() {
+		if change.State == history.Stopping {
+			l.emit(ctx, binding, corev1.EventTypeNormal, eventMemberStopping,
+				fmt.Sprintf("%s in cluster %s: %s", change.Member, change.Cluster, change.Cause))
+		}
 	}
 }
 

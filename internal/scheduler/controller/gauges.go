@@ -18,6 +18,8 @@ var (
 		"How many more members of an ensemble can fail; negative once too few are ready.", []string{"namespace", "kind", "name"}, nil)
 	survivesDesc = prometheus.NewDesc("quorum_scheduler_ensemble_survives",
 		"1 if an ensemble's placement survives the loss of any one domain of the level.", []string{"namespace", "kind", "name", "level"}, nil)
+	expiryDesc = prometheus.NewDesc("quorum_scheduler_ensemble_certificate_expiry_timestamp_seconds",
+		"When the first certificate of an ensemble's members expires.", []string{"namespace", "kind", "name"}, nil)
 )
 
 // gauges are derived at each scrape, so that a deleted workload leaves no series behind.
@@ -28,6 +30,7 @@ func (gauges) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- phaseDesc
 	descriptions <- toleranceDesc
 	descriptions <- survivesDesc
+	descriptions <- expiryDesc
 }
 
 func (g gauges) Collect(out chan<- prometheus.Metric) {
@@ -47,6 +50,9 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		}
 		namespace, kind, name := s.Workload.Namespace, s.Workload.Kind, s.Workload.Name
 		gauge(phaseDesc, 1, namespace, kind, name, string(s.Phase), string(s.Reason))
+		if s.CertificateExpires != nil {
+			gauge(expiryDesc, float64(s.CertificateExpires.Unix()), namespace, kind, name)
+		}
 		if !s.Serving {
 			continue
 		}

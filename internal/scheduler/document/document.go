@@ -82,7 +82,7 @@ const checksumKey = `,"checksum":"`
 func (d *Document) State() steps.State {
 	return steps.State{
 		EnsembleID: d.EnsembleID, Epoch: d.Epoch, Bootstrapped: d.Bootstrapped, InheritsClaims: d.InheritsClaims,
-		Members: d.Members, Progress: d.Memory.Progress,
+		Members: d.Members, Turns: d.Turns, Progress: d.Memory.Progress,
 	}
 }
 
@@ -150,7 +150,7 @@ func (d *Document) Recovery() string {
 func (d *Document) steady() *Document {
 	steady := *d
 	steady.Reason, steady.Message, steady.Warnings, steady.NotBefore, steady.Awaiting = "", "", nil, nil, ""
-	steady.Voters, steady.Unready = nil, nil
+	steady.Voters, steady.Unready, steady.CertificateExpires = nil, nil, nil
 	steady.Clusters = slices.Clone(d.Clusters)
 	for i := range steady.Clusters {
 		steady.Clusters[i].Ready, steady.Clusters[i].Down = 0, false

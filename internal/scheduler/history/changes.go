@@ -23,6 +23,8 @@ func (u Update) Changes() (changes []Entry) {
 			changes = append(changes, u.entry(KindMember, &member, string(member.State), u.causeOfState(old, member)))
 		} else if isOpen(u.After, member.Cluster) && !isOpen(u.Before, member.Cluster) {
 			changes = append(changes, u.entry(KindMember, &member, Updating, "the pod template has changed"))
+		} else if cause := u.causeOfTurn(member.ID); cause != "" {
+			changes = append(changes, u.entry(KindMember, &member, Stopping, cause))
 		}
 	}
 	// One decision ends a step before it begins the next.
@@ -103,6 +105,27 @@ func (u Update) causeOfState(old *v1alpha1.Member, member v1alpha1.Member) strin
 	return u.causeOfGoal()
 }
 
+var turnCauses = map[v1alpha1.Purpose]string{
+	v1alpha1.PurposeDrain:   "its node is drained",
+	v1alpha1.PurposeRestart: "its settings or certificates have changed",
+	v1alpha1.PurposeReplace: "it is replaced, on request or because its data is damaged",
+}
+
+// causeOfTurn is "" unless a member's turn is news.
+// A node that stays cordoned gets turn after turn, so a drain is news only once it stops the member.
+func (u Update) causeOfTurn(id int32) string {
+	turn := u.After.TurnOf(id)
+	isNews := turn.Ticket != u.Before.TurnOf(id).Ticket
+	if turn.Purpose == v1alpha1.PurposeDrain {
+		isIt := func(unready v1alpha1.UnreadyMember) bool { return unready.ID == id }
+		isNews = slices.ContainsFunc(u.After.Unready, isIt) && !slices.ContainsFunc(u.Before.Unready, isIt)
+	}
+	if !isNews {
+		return ""
+	}
+	return turnCauses[turn.Purpose]
+}
+
 func (u Update) causeOfPhase() string {
 	if u.After.Phase == v1alpha1.PhaseChanging && !u.After.WaitsForUser() {
 		return cmp.Or(u.causeOfGoal(), u.After.Message)
@@ -153,6 +176,8 @@ func (u Update) causeOfLeader(last *Entry, leader *v1alpha1.Member) string {
 		return last.Member + " was told to leave"
 	case isOpen(u.After, old.Cluster) || isOpen(u.Before, old.Cluster):
 		return last.Member + " restarts for a new template"
+	case u.Before.TurnOf(old.ID).Member != 0:
+		return last.Member + " had its turn to stop: " + turnCauses[u.Before.TurnOf(old.ID).Purpose]
 	case u.trouble(*old) != "":
 		return u.trouble(*old)
 	case u.After.LeaderRank(leader.ID) < u.After.LeaderRank(old.ID):

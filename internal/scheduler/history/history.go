@@ -33,10 +33,14 @@ const (
 	KindLeader Kind = "Leader"
 )
 
-// Gone is the last state of a member, and Updating that of one whose cluster is opened to a new template.
+// The states that only the history gives a member.
 const (
-	Gone     = "Gone"
+	// Gone is the last.
+	Gone = "Gone"
+	// Updating says that its cluster is opened to a new template.
 	Updating = "Updating"
+	// Stopping says that it has a turn.
+	Stopping = "Stopping"
 )
 
 // Entry is one change. A field may be added, but never renamed or given a new meaning.

@@ -1,6 +1,8 @@
 package reconciler
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -27,6 +29,8 @@ type Summary struct {
 	// Serving says that the workload has started and is not paused, so that Tolerance means something.
 	Serving   bool
 	Tolerance int32
+	// CertificateExpires is nil if no report has told.
+	CertificateExpires *time.Time
 }
 
 func summarize(decision *scheduler.Decision) Summary {
@@ -56,7 +60,7 @@ func summarizeDocument(doc *document.Document) Summary {
 	return Summary{
 		Delivering: doc.Mode == v1alpha1.ModeQuorum || doc.Memory.Override != document.Override{},
 		Workload:   doc.Workload, Mode: doc.Mode, Phase: doc.Phase, Reason: doc.Reason, Survives: doc.Survives,
-		Serving: doc.Bootstrapped && doc.Replicas > 0, Tolerance: doc.Tolerance(),
+		Serving: doc.Bootstrapped && doc.Replicas > 0, Tolerance: doc.Tolerance(), CertificateExpires: doc.CertificateExpires,
 	}
 }
 

@@ -54,6 +54,11 @@ var readers = map[string]func(s *Settings, value string) error{
 		s.Gate, err = keyword(v, v1alpha1.GateReady, v1alpha1.GateReported)
 		return
 	},
+	v1alpha1.SettingDrains: func(s *Settings, v string) error {
+		drains, err := keyword(v, v1alpha1.DrainsLocal, v1alpha1.DrainsGuarded)
+		s.GuardsDrains = drains == v1alpha1.DrainsGuarded
+		return err
+	},
 	v1alpha1.SettingApproval: func(s *Settings, v string) (err error) {
 		s.Approval, err = keyword(v, v1alpha1.ApprovalNone, v1alpha1.ApprovalTarget, v1alpha1.ApprovalStep)
 		return

@@ -21,7 +21,7 @@ func (s *Settings) Request(key string, replicas int32) *framework.Request {
 // StepRules hands the settings that bear on change to package steps. The caller adds what the workload's manifest says.
 func (s *Settings) StepRules(replicas int32) steps.Rules {
 	return steps.Rules{
-		Mode: s.Mode, Replicas: replicas, MinAvailable: s.MinAvailable, Gate: s.Gate, Approval: s.Approval,
+		Mode: s.Mode, Replicas: replicas, MinAvailable: s.MinAvailable, Gate: s.Gate, GuardsDrains: s.GuardsDrains, Approval: s.Approval,
 		StartOrder: s.StartOrder, StepTimeout: s.StepTimeout, Naming: steps.Naming{Address: s.Address}, AtMost: s.AtMost(),
 	}
 }

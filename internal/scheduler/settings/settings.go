@@ -55,6 +55,7 @@ type Settings struct {
 	Bounds *Bounds
 
 	Gate           v1alpha1.Gate
+	GuardsDrains   bool
 	Approval       v1alpha1.Approval
 	StartOrder     []string
 	FailoverAfter  time.Duration
@@ -116,7 +117,7 @@ func ParseAs(
 	s.OddSpread, s.Levels = s.OddSpread && s.Mode == v1alpha1.ModeQuorum, s.levels()
 	// A policy may select an ensemble and its clients alike.
 	if s.Mode != v1alpha1.ModeQuorum {
-		s.Writes = nil
+		s.Writes, s.GuardsDrains = nil, false
 	}
 	if err := cmp.Or(s.checkMode(annotations), s.checkTogether(spec.Replicas), s.checkBounds()); err != nil {
 		return nil, &framework.Refusal{Reason: v1alpha1.ReasonInvalidSetting, Message: err.Error()}
@@ -213,6 +214,9 @@ func (s *Settings) checkMode(annotations map[string]string) error {
 	case asked == v1alpha1.ModeStateless && reported:
 		return fmt.Errorf("%s is Reported and %s is Stateless, which has no members to report; remove one of them",
 			v1alpha1.SettingGate, v1alpha1.SettingMode)
+	case s.GuardsDrains && !reported:
+		return fmt.Errorf("%s is Guarded, which needs %s: Reported, since a member asks for its turn in a report; set that, or remove it",
+			v1alpha1.SettingDrains, v1alpha1.SettingGate)
 	case s.Mode == v1alpha1.ModeQuorum && s.Nature.RunsOnce():
 		return fmt.Errorf("%s is Quorum, but this kind stays whole in one cluster, and has no members to change; remove it", v1alpha1.SettingMode)
 	case s.Mode == v1alpha1.ModeQuorum && (s.Kind == KindJob || s.Kind == KindPod):

@@ -20,13 +20,15 @@ type disruption struct {
 	needsNoSpare bool
 	// cures says that only pods which are not ready are replaced, which may be what brings a majority back.
 	cures bool
+	// meanwhile is what earlier steps may do to the voters while this one lasts.
+	meanwhile model.Voters
 	// objection is the step's own reason to wait, if it has one.
 	objection answer
 	// shortage words the wait for a spare member. It may be nil.
 	shortage func(left, needed int32) string
 }
 
-// admit is the one check that every join, removal, withdrawal and restart passes before it begins.
+// admit is the one check that every join, removal, withdrawal, restart and turn passes before it begins.
 func (s *situation) admit(d disruption) answer {
 	switch voters := s.health.voters; {
 	case s.hasAlarm(v1alpha1.AlarmCorrupt) || s.seen.StepsPaused:
@@ -45,7 +47,8 @@ func (s *situation) admit(d disruption) answer {
 	case d.shortage == nil:
 		return answer{result: wait}
 	default:
-		return waitFor(v1alpha1.ReasonNoSpareMember, d.shortage(voters.Ready-1, d.remaining(voters).Needed(s.rules.MinAvailable)))
+		left := d.remaining(s.afterTurns(voters))
+		return waitFor(v1alpha1.ReasonNoSpareMember, d.shortage(left.Ready-1, left.Needed(s.rules.MinAvailable))+s.describeTurns())
 	}
 }
 
@@ -56,9 +59,9 @@ func (s *situation) awaitLinks(d disruption) answer {
 	if !d.stopsReadyVoter || int(h.linked) == len(h.answering) {
 		return answer{}
 	}
-	needed := model.Majority(d.remaining(h.voters).Count)
+	needed := model.Majority(d.remaining(s.afterTurns(h.voters)).Count)
 	for _, member := range d.members {
-		others := slices.DeleteFunc(slices.Clone(h.answering), func(id int32) bool { return id == member.ID })
+		others := slices.DeleteFunc(slices.Clone(h.answering), func(id int32) bool { return id == member.ID || s.turnOf(id) != nil })
 		if linked := h.links.LargestGroup(others); linked < needed {
 			return waitFor(v1alpha1.ReasonMembersCutOff, fmt.Sprintf(
 				"without %s only %d voters would all reach each other, and %d are needed; check the network between the members: %s",
@@ -70,7 +73,7 @@ func (s *situation) awaitLinks(d disruption) answer {
 
 // affords reports whether a disruption leaves an explicit min-available, and a majority of the voters who remain.
 func (s *situation) affords(voters model.Voters, d disruption) bool {
-	return !d.stopsReadyVoter || d.needsNoSpare || d.remaining(voters).Spare(s.rules.MinAvailable) > 0
+	return !d.stopsReadyVoter || d.needsNoSpare && len(s.turns) == 0 || d.remaining(s.afterTurns(voters)).Spare(s.rules.MinAvailable) > 0
 }
 
 // remaining is the voters once the member's vote has ended, and before the member has stopped.
@@ -78,5 +81,5 @@ func (d disruption) remaining(voters model.Voters) model.Voters {
 	if d.endsVote {
 		voters.Count--
 	}
-	return voters
+	return model.Voters{Count: voters.Count + d.meanwhile.Count, Ready: voters.Ready + d.meanwhile.Ready}
 }

@@ -109,6 +109,7 @@ func (p *planner) takeSteps() {
 		p.beginMembershipStep(next)
 	}
 	p.rollOut()
+	p.grantTurn()
 }
 
 func (p *planner) showSteps() {

@@ -61,6 +61,8 @@ type findings struct {
 	awaiting string
 	warnings []string
 	wake     time.Time
+	// changes says that members restart or are replaced, for which the document lists no step.
+	changes bool
 }
 
 // note records an answer, and reports whether nothing is in the way.

@@ -112,5 +112,10 @@ func (s *situation) disruptionsDue() (due time.Time) {
 			due = latest(due, l.since.Add(s.rules.StepTimeout))
 		}
 	}
+	for _, turn := range s.turns {
+		if s.health.hasMajority() && s.health.of(turn.Member).answers {
+			due = latest(due, turn.Since.Add(s.rules.StepTimeout))
+		}
+	}
 	return due
 }

@@ -23,6 +23,8 @@ type ensemble struct {
 	goal                      *Goal
 	// underway has a join or a leave for each member that is not Active.
 	underway              []memberStep
+	turns                 []v1alpha1.Turn
+	lastTurn              int32
 	cooldowns             []Cooldown
 	suspects              []Cooldown
 	absences              []Absence

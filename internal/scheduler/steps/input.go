@@ -15,6 +15,7 @@ type Rules struct {
 	// MinAvailable is the explicit min-available, or zero.
 	MinAvailable int32
 	Gate         v1alpha1.Gate
+	GuardsDrains bool
 	Approval     v1alpha1.Approval
 	StartOrder   []string
 	StepTimeout  time.Duration

@@ -169,5 +169,6 @@ func (l *leave) end(s *situation, _ result) {
 	s.members = slices.DeleteFunc(s.members, func(m v1alpha1.Member) bool { return m.ID == l.member })
 	s.reused = slices.DeleteFunc(s.reused, func(id int32) bool { return id == l.member })
 	s.absences = slices.DeleteFunc(s.absences, func(a Absence) bool { return a.Member == l.member })
+	s.dropTurn(l.member)
 	s.dropStep(l.member)
 }

@@ -27,6 +27,8 @@ type Outcome struct {
 	Message  string
 	Awaiting string
 	Warnings []string
+	// CertificateExpires is zero unless a report that is believed gives it.
+	CertificateExpires time.Time
 	// Wake is when time alone can change the answer, or zero.
 	Wake time.Time
 }
@@ -47,7 +49,7 @@ func (p *planner) conclude(dispatch model.Counts) Outcome {
 	case p.paused:
 		out.Phase = v1alpha1.PhaseStable
 		f.announce(waitFor(v1alpha1.ReasonPaused, "the workload has zero replicas"))
-	case f.awaiting != "" || p.bootstrapped && len(out.Steps) > 0:
+	case f.awaiting != "" || f.changes || p.bootstrapped && len(out.Steps) > 0:
 		out.Phase = v1alpha1.PhaseChanging
 	case !p.bootstrapped:
 		out.Phase = v1alpha1.PhaseStarting
@@ -90,7 +92,7 @@ func (p *planner) describeEnsemble(out *Outcome) {
 	}
 	out.Steps = p.listSteps()
 	if p.report != nil {
-		out.Leader = p.report.Leader
+		out.Leader, out.CertificateExpires = p.report.Leader, p.report.certificateExpiry()
 		p.findings.warn(p.report.Warnings...)
 	}
 	p.findings.warn(p.warnOfVacancies()...)

@@ -68,6 +68,7 @@ func (p *planner) observeEnsemble() {
 	p.reassess()
 	p.noteBootstrap()
 	p.noteMajority()
+	p.endTurns()
 }
 
 // Counts returns the counts that a new goal starts from: a Leaving member is as good as gone.

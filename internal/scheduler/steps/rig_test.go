@@ -46,6 +46,9 @@ type rig struct {
 	detailed bool
 	cut      [][2]int32
 	alarms   []string
+	// wants, returned and refuses are what detailed reports say of turns, by member.
+	wants             map[int32][]v1alpha1.TurnRequest
+	returned, refuses map[int32]string
 	// template is the generation of the workload, and broken the one on which no pod is ready.
 	template, broken int64
 }
@@ -189,6 +192,7 @@ func (r *rig) apply() {
 		if r.detailed {
 			report.Members = append(report.Members, v1alpha1.MemberStatus{
 				ID: m.ID, Name: m.Name, Cluster: m.Cluster, Address: m.Address, State: m.State, Since: m.Since, Reaches: reaches,
+				Wants: r.wants[m.ID], Returned: r.returned[m.ID], Refused: r.refuses[m.ID],
 			})
 		}
 	}

@@ -15,6 +15,7 @@ type State struct {
 	// InheritsClaims is set from Succeed until bootstrap.
 	InheritsClaims bool
 	Members        []v1alpha1.Member
+	Turns          []v1alpha1.Turn
 	Progress
 }
 
@@ -51,6 +52,8 @@ type Progress struct {
 	MajorityLost time.Time `json:"majorityLost,omitzero"`
 	// TakenBack is the epoch at which the members were taken from a report, for as long as dispatch stays suspended.
 	TakenBack int64 `json:"takenBack,omitempty"`
+	// LastTurn is the member that got the last turn.
+	LastTurn int32 `json:"lastTurn,omitempty"`
 	// Sequence counts goals and steps, so that no two await the same approval.
 	Sequence int64 `json:"sequence,omitempty"`
 }

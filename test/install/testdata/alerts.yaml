@@ -78,6 +78,17 @@ tests:
           - {labels: '{alertname="QuorumEnsembleExposed",name="moved"}', value: 1}
           - {labels: '{alertname="QuorumWorkloadsHeld"}', value: 1}
 
+  - name: a certificate nears its end
+    interval: 1m
+    input_series:
+      - {series: 'quorum_scheduler_ensemble_certificate_expiry_timestamp_seconds{namespace="n",kind="StatefulSet",name="soon"}', values: 2500000x20}
+      - {series: 'quorum_scheduler_ensemble_certificate_expiry_timestamp_seconds{namespace="n",kind="StatefulSet",name="later"}', values: 2700000x20}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="QuorumEnsembleCertificateExpiring",name="soon"}', value: 1}
+
   - name: an application raises an alarm
     interval: 1m
     input_series:
