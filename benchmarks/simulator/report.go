@@ -17,9 +17,9 @@ type report struct {
 	taken, until instant
 	// skew is that of the reporter's clock.
 	skew time.Duration
-	// turn is the agent's, and has been since turnSince. With the zero one, heartbeats come without a break.
-	turn      decide.Turn
-	turnSince instant
+	// turn is the agent's, and has been since slotSince. With the zero one, heartbeats come without a break.
+	slot      decide.Slot
+	slotSince instant
 }
 
 // lastHeartbeat is on the hub's clock.
@@ -27,7 +27,7 @@ func (r *report) lastHeartbeat(now instant) instant {
 	if r.until <= now {
 		return r.until
 	}
-	return max(r.turnSince, r.turn.Latest(beginning.Add(now+r.skew)).Sub(beginning)-r.skew)
+	return max(r.slotSince, r.slot.Latest(beginning.Add(now+r.skew)).Sub(beginning)-r.skew)
 }
 
 // at returns the report with the latest of its heartbeats, by the reporter's clock.

@@ -137,8 +137,8 @@ func (a *agent) offer(outcome decide.Outcome) {
 		}
 	}
 	c.writeReport(status)
-	if c.report.turn != outcome.Turn {
-		c.report.turn, c.report.turnSince = outcome.Turn, a.now
+	if c.report.slot != outcome.Slot {
+		c.report.slot, c.report.slotSince = outcome.Slot, a.now
 	}
 	s.written, a.noticed[c.index].hasReport = c.report, true
 }

@@ -33,7 +33,7 @@ func New(systems ...driver.System) *cobra.Command {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.AddCommand(newInstall(), newInit(systems), newRun(systems), newRecover(systems), newAdopt(systems))
-	root.AddCommand(newResolve())
+	root.AddCommand(newResolve(), newReplace(systems))
 	return root
 }
 

@@ -124,7 +124,8 @@ func (e Ensemble) unwanted(server state.Server) bool {
 	if !listed || member.State == v1alpha1.MemberLeaving {
 		return true
 	}
-	return e.waiting(member) && (server.Started || server.Address != member.Address)
+	return e.waiting(member) && (server.Started || server.Address != member.Address) ||
+		e.isBeingReplaced(member) && (server.Voter || server.Started)
 }
 
 func (e Ensemble) mayRemove(server state.Server) error {

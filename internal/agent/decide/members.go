@@ -34,7 +34,7 @@ func (e Ensemble) sightings() map[int32]state.Sighting {
 		server, listed := e.Self.View.Server(member.ID)
 		sighting := state.Sighting{
 			Since: member.Since, Reachable: listed && e.reachable(server), Reaches: links[member.ID],
-			Trouble: status.Fault, Version: status.Version, Risk: status.Risk,
+			Trouble: status.Fault, Version: status.Version, Risk: status.Risk, Upkeep: status.Upkeep,
 		}
 		// The trouble of a member that takes part is with others, or with the placement.
 		if !status.InTouch {
@@ -91,9 +91,12 @@ func (e Ensemble) describe(report *v1alpha1.MembershipStatus, sightings map[int3
 	namesByRisk := map[string][]string{}
 	for _, member := range e.Placement.Members {
 		sighting, heard := sightings[member.ID]
+		upkeep := sighting.Upkeep
 		entry := v1alpha1.MemberStatus{
 			ID: member.ID, Name: member.Name, Cluster: member.Cluster, Address: member.Address, State: member.State, Since: member.Since,
 			Reaches: sighting.Reaches, Trouble: sighting.Trouble, Version: sighting.Version,
+			Wants: upkeep.Wants, Returned: upkeep.Returned, Guarded: upkeep.Guarded, Refused: fmt.Sprintf("%.*s", maxRefusal, upkeep.Refused),
+			Loaded: upkeep.Loaded, CertificateExpires: metav1.NewTime(upkeep.CertificateExpires),
 		}
 		if !heard {
 			entry.Trouble = silentAgent
@@ -102,8 +105,10 @@ func (e Ensemble) describe(report *v1alpha1.MembershipStatus, sightings map[int3
 			entry.UnreachableSince = metav1.NewTime(absent.since[absentMember{member.ID, member.Since}])
 		}
 		report.Members = append(report.Members, entry)
-		if sighting.Risk != "" {
-			namesByRisk[sighting.Risk] = append(namesByRisk[sighting.Risk], member.Name)
+		for _, risk := range append(slices.Clip(upkeep.Warnings), sighting.Risk) {
+			if risk != "" {
+				namesByRisk[risk] = append(namesByRisk[risk], member.Name)
+			}
 		}
 	}
 	for _, risk := range slices.Sorted(maps.Keys(namesByRisk)) {

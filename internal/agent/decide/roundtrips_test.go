@@ -14,7 +14,7 @@ func (r *leaderRig) measure(rounds int, sample func() time.Duration) (figures []
 	for range rounds {
 		outcome := r.round(func(_ *Local, seen *Ensemble) { seen.Answers[1].RoundTrip = sample() })
 		report := *outcome.Report
-		if !outcome.Turn.Repeats(last, report) {
+		if !outcome.Slot.Repeats(last, report) {
 			last, written = report, written+1
 		}
 		figure := time.Duration(report.Members[0].RoundTripMicroseconds) * time.Microsecond

@@ -32,6 +32,8 @@ type Sidecar struct {
 	learners   Learners
 	leadership leadership
 	roundTrips roundTrips
+	// using is the turn that the last round found safe to use.
+	using v1alpha1.TurnRequest
 }
 
 // Observed is what came of asking the member's own server.
@@ -44,6 +46,9 @@ type Observed struct {
 	Err error
 	// Unsaved is why the volume lacks something that must outlast a restart.
 	Unsaved error
+	// Guard is as it was before the asking began.
+	Guard              Guard
+	CertificateExpires time.Time
 }
 
 // Status is what this member tells the other agents.
@@ -52,6 +57,7 @@ func (s *Sidecar) Status(known Local, observed Observed) *state.Status {
 		Identity: known.Identity, ForeignData: known.ForeignData() != nil, ApplicationID: known.ApplicationID,
 		Placement: known.Confirmed, Delivered: known.ownCopy(),
 		Observation: observed.Observation, ObservedAt: observed.At, ReadTook: observed.Took, Trouble: observed.Fault,
+		Upkeep: s.upkeep(known, observed),
 	}
 	if known.Placement != nil {
 		self.EnsembleID, self.Bootstrapped = known.Placement.EnsembleID, known.Placement.Bootstrapped || self.View != nil
@@ -101,19 +107,21 @@ func (s *Sidecar) Missed(placement *v1alpha1.Placement) []int32 {
 type Outcome struct {
 	// Report is nil when this member has none to write.
 	Report *v1alpha1.MembershipStatus
-	// Turn says when a report that has not changed is written again.
-	Turn Turn
+	// Slot says when a report that has not changed is written again.
+	Slot Slot
 	// Change is nil unless this member leads, and a change is due and safe.
 	Change *Change
 	// Successor is set when the change removes the leader, which hands over first if its system can.
 	Successor *state.Server
 	// Preferred is the member that should take over as the leader now. It is set only when there is no Change.
 	Preferred *state.Server
+	Guard     GuardOrder
 }
 
 // Round decides what to report, what to change, and who should lead.
 func (s *Sidecar) Round(known Local, seen Ensemble) Outcome {
 	outcome := s.keepMembership(known, seen)
+	outcome.Guard = s.useTurn(known, seen)
 	s.roundTrips.update(seen)
 	if report := outcome.Report; report != nil {
 		report.CannotHandOver = s.CannotHandOver
@@ -122,8 +130,8 @@ func (s *Sidecar) Round(known Local, seen Ensemble) Outcome {
 	if s.CannotHandOver {
 		return outcome
 	}
-	// A copy that has yet to be confirmed is about to bring a change.
-	calm := outcome.Change == nil && s.Refusal == nil && known.Fault == nil && known.pending() == nil
+	// A copy that has yet to be confirmed is about to bring a change, and so is a turn.
+	calm := outcome.Change == nil && s.Refusal == nil && known.Fault == nil && known.pending() == nil && len(known.Placement.Turns) == 0
 	outcome.Preferred = s.leadership.next(seen, calm && seen.Self.Leading && s.Ready(known, seen.Self))
 	return outcome
 }
@@ -143,7 +151,7 @@ func (s *Sidecar) keepMembership(known Local, seen Ensemble) Outcome {
 		s.learners.update(seen, cmp.Or(s.LearnerTimeout, DefaultLearnerTimeout))
 	}
 	outcome := Outcome{Report: seen.report(known, sightings, s.absent)}
-	outcome.Turn = turnOf(known, outcome.Report)
+	outcome.Slot = slotOf(known, outcome.Report)
 	if known.IsAsListed() && known.Used && !seen.Self.InTouch {
 		// The supervisor keeps the server down for this, and only the sidecar can tell the scheduler.
 		s.Refusal = known.otherFounding(seen.Answers)

@@ -53,5 +53,9 @@ type System struct {
 	CannotHandOver bool
 	// KeepsSilentConnections says that the server never gives up a connection to a peer that has fallen silent.
 	KeepsSilentConnections bool
-	New                    func(Options) Driver
+	// ReloadsCertificate says that the server takes up a new certificate, though no new authority, without a restart.
+	ReloadsCertificate bool
+	// SignsOfDamage are texts that the server prints as it ends because it cannot read its data.
+	SignsOfDamage []string
+	New           func(Options) Driver
 }

@@ -26,7 +26,12 @@ var System = driver.System{
 	DefaultPorts: driver.Ports{Client: 2379, Peer: 2380},
 	// etcd 3.6 sets --raft-read-timeout on its HTTP transport's Dial, which the transport ignores for its DialContext.
 	KeepsSilentConnections: true,
-	New:                    func(options driver.Options) driver.Driver { return &etcd{Options: options} },
+	ReloadsCertificate:     true,
+	SignsOfDamage: []string{
+		"invalid database", "checksum error", "freepages: failed", "Page expected to be",
+		"crc mismatch", "failed to read WAL, cannot be repaired", "failed to find database snapshot file",
+	},
+	New: func(options driver.Options) driver.Driver { return &etcd{Options: options} },
 }
 
 type etcd struct {

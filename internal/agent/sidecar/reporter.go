@@ -45,7 +45,7 @@ func (r *reporter) run(ctx context.Context) {
 		case outcome = <-r.offers:
 		}
 		report := outcome.Report
-		if report != nil && last != nil && outcome.Turn.Repeats(*last, *report) {
+		if report != nil && last != nil && outcome.Slot.Repeats(*last, *report) {
 			continue
 		}
 		last = report

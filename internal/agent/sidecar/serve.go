@@ -101,6 +101,10 @@ func (s *sidecar) answer(r *http.Request, options driver.Options) (state.Status,
 	if contents.Identity != answer.Identity {
 		answer.Identity, answer.Observation = contents.Identity, state.Observation{}
 	}
+	// Nor is its wish to be replaced.
+	if using := &answer.Upkeep.Using; using.Purpose == v1alpha1.PurposeReplace && using.Ticket != contents.Replacement.Ticket {
+		*using = v1alpha1.TurnRequest{}
+	}
 	query := r.URL.Query()
 	epoch, _ := strconv.ParseInt(query.Get("epoch"), 10, 64)
 	answer.Placement, answer.Delivered = ifNewer(answer.Placement, epoch), ifNewer(answer.Delivered, epoch)

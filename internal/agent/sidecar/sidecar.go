@@ -97,6 +97,8 @@ func (s *sidecar) startReporting(ctx context.Context, placement *v1alpha1.Placem
 	s.reporter = newReporter(s.cluster, s.Log)
 	go s.cluster.watchPlacement(ctx, s.SetWatched)
 	go s.reporter.run(ctx)
+	s.guard = newGuard(newBudget(s.api, placement.Workload, s.Name), s.Interval, s.Log)
+	go s.guard.run(ctx)
 }
 
 type sidecar struct {
@@ -105,6 +107,7 @@ type sidecar struct {
 	memory   decide.Sidecar
 	cluster  *cluster
 	reporter *reporter
+	guard    *guard
 	trouble  pod.Notice
 
 	// address is the one that driver and stopServing are for.
@@ -158,6 +161,7 @@ func (s *sidecar) round(ctx context.Context, known decide.Local) (changed bool, 
 	}
 	outcome := s.memory.Round(known, seen)
 	s.reporter.offer(outcome)
+	s.guard.follow(outcome.Guard)
 	if outcome.Preferred != nil {
 		return s.handOver(ctx, seen, *outcome.Preferred), nil
 	}
@@ -170,7 +174,9 @@ func (s *sidecar) round(ctx context.Context, known decide.Local) (changed bool, 
 
 // observe asks the server, and records on the volume what must outlast a restart.
 func (s *sidecar) observe(ctx context.Context, known decide.Local) decide.Observed {
-	observed := decide.Observed{At: time.Now()}
+	observed := decide.Observed{At: time.Now(), Guard: s.guard.latest()}
+	// The supervisor tells what else is wrong with the certificate.
+	observed.CertificateExpires, _ = s.Server.CertificateExpiry()
 	if known.Identity.HasServer() {
 		ctx, cancel := context.WithTimeout(ctx, observeTimeout)
 		defer cancel()

@@ -38,6 +38,7 @@ type Status struct {
 	Reaches []int32 `json:"reaches,omitempty"`
 	// Relayed is what the leader heard in its last round. It is sent for the members that the asker did not reach.
 	Relayed map[int32]Sighting `json:"relayed,omitempty"`
+	Upkeep  Upkeep             `json:"upkeep,omitzero"`
 	// Position is sent on request, if the server can tell it.
 	Position *uint64 `json:"position,omitempty"`
 	// SignOfMajority is sent with the position: what in this agent's cluster says that a majority lives.
@@ -59,6 +60,7 @@ type Sighting struct {
 	Trouble   string  `json:"trouble,omitempty"`
 	Version   string  `json:"version,omitempty"`
 	Risk      string  `json:"risk,omitempty"`
+	Upkeep    Upkeep  `json:"upkeep,omitzero"`
 }
 
 // Votes reports whether the member is a voter in a quorum.

@@ -67,6 +67,9 @@ type Contents struct {
 	Request           RecoveryRequest
 	// HasBackup means that the member as it was before its recovery can be brought back.
 	HasBackup bool
+	Run       Run
+	// Replacement is zero unless the member wants one.
+	Replacement Replacement
 }
 
 // ProvesFounding reports whether the data shows that its ensemble exists, so that nobody may found it empty.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 )
 
 // giveUp tells the person who waits. A full volume must not keep the recovery from being given up.
@@ -30,7 +31,7 @@ func (s *supervisor) undoRecovery(why string) error {
 
 // finishRecovery takes effect with the identity. After a crash before that, the recovery is undone.
 func (s *supervisor) finishRecovery(now decide.Situation, next decide.Decision) error {
-	if err := s.Driver(now.Address()).FinishRecovery(next.Start); err != nil {
+	if err := s.configure(now.Address(), func(server driver.Driver) error { return server.FinishRecovery(next.Start) }); err != nil {
 		return fmt.Errorf("finishing the recovery of %s: %w", s.System.Name, err)
 	}
 	// Left behind, the request would begin a second recovery.

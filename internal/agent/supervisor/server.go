@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -19,19 +20,23 @@ type server struct {
 	terminate context.CancelFunc
 	done      chan struct{}
 	err       error
+	output    *tail
+	// hasServed says that this run has taken part in a quorum.
+	hasServed bool
 }
 
 func startServer(command []string) (*server, error) {
 	ctx, terminate := context.WithCancel(context.Background())
 	process := exec.CommandContext(ctx, command[0], command[1:]...)
-	process.Stdout, process.Stderr = os.Stdout, os.Stderr
+	output := &tail{}
+	process.Stdout, process.Stderr = io.MultiWriter(output, os.Stdout), io.MultiWriter(output, os.Stderr)
 	process.Cancel = func() error { return process.Process.Signal(syscall.SIGTERM) }
 	process.WaitDelay = stopTimeout
 	if err := process.Start(); err != nil {
 		terminate()
 		return nil, fmt.Errorf("starting the server: %w", err)
 	}
-	s := &server{process: process.Process, terminate: terminate, done: make(chan struct{})}
+	s := &server{process: process.Process, terminate: terminate, done: make(chan struct{}), output: output}
 	go func() {
 		defer close(s.done)
 		s.err = process.Wait()

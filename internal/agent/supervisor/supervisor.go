@@ -10,8 +10,10 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/peers"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // Options are the supervisor's own.
@@ -36,6 +38,7 @@ func Run(ctx context.Context, config pod.Config, options Options) error {
 		return fmt.Errorf("bringing back the data from before a recovery: %w", err)
 	}
 	s := &supervisor{Pod: p, options: options, changedAt: time.Now(), waiting: pod.Notice{Log: p.Log, Level: slog.LevelInfo}}
+	s.refusal, s.unwritten = pod.Notice{Log: p.Log, Level: slog.LevelWarn}, pod.Notice{Log: p.Log, Level: slog.LevelWarn}
 	defer s.stop()
 	for {
 		now, err := s.situation(ctx)
@@ -43,7 +46,7 @@ func Run(ctx context.Context, config pod.Config, options Options) error {
 			return nil
 		}
 		if err == nil {
-			err = s.carryOut(now, now.Decide())
+			err = s.round(now)
 		} else if s.server != nil {
 			// A server that runs is not stopped for want of information.
 			s.waiting.Set(err.Error())
@@ -56,7 +59,9 @@ func Run(ctx context.Context, config pod.Config, options Options) error {
 		case <-ctx.Done():
 			return nil
 		case <-s.server.exited():
-			return s.server.result()
+			if err := s.afterExit(now); err != nil {
+				return err
+			}
 		case <-time.After(s.Interval):
 		}
 	}
@@ -70,6 +75,27 @@ type supervisor struct {
 	changedAt, listedAt time.Time
 	waiting             pod.Notice
 	reconnection        decide.Reconnection
+
+	configuration decide.Configuration
+	// loaded is what the server last started from, and checked the last that has passed the check, or nil.
+	loaded             files
+	checked            *decide.Sources
+	refusal, unwritten pod.Notice
+	// damaged counts the starts in a row that have failed on the data. The next waits until retryAt.
+	damaged int
+	retryAt time.Time
+}
+
+func (s *supervisor) round(now decide.Situation) error {
+	serviceErr := s.noteService(now)
+	if err := s.carryOut(now, now.Decide()); err != nil {
+		return err
+	}
+	// A full volume must not stop a server that runs.
+	if err := errors.Join(serviceErr, s.followConfiguration(now)); err != nil {
+		s.unwritten.Set("cannot write to the volume: " + err.Error())
+	}
+	return nil
 }
 
 func (s *supervisor) situation(ctx context.Context) (decide.Situation, error) {
@@ -118,8 +144,15 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 			// It has nothing to hand over, and would wait for its clients' requests to time out.
 			s.server.kill()
 			s.server = nil
+		} else if s.configuration.MustRestart(now) {
+			s.Log.Info("restarting the server in its turn, for new settings or certificates")
+			s.stop()
 		}
 		return nil
+	case decide.Start:
+		if next.Start.Mode == state.Resume && time.Now().Before(s.retryAt) {
+			return nil
+		}
 	case decide.Wait:
 		s.stop()
 		return nil
@@ -147,6 +180,8 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 			return fmt.Errorf("setting the old data aside: %w", err)
 		}
 		s.Log.Info("set the old data aside", "path", path)
+		// A start that failed beside the old data says nothing of the settings.
+		s.configuration, s.damaged = decide.Configuration{}, 0
 	}
 	if next.Identity != now.Identity || next.SetsDataAside(now) {
 		if err := s.Volume.SetIdentity(next.Identity); err != nil {
@@ -156,7 +191,7 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 	if next.Action == decide.AskToJoin {
 		return nil
 	}
-	if err := s.Driver(now.Address()).Configure(next.Start); err != nil {
+	if err := s.configure(now.Address(), func(server driver.Driver) error { return server.Configure(next.Start) }); err != nil {
 		return fmt.Errorf("configuring %s: %w", s.System.Name, err)
 	}
 	return s.start()

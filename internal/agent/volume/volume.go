@@ -5,11 +5,13 @@
 //	  stamp.json        whose it is
 //	  application-id    the system's own name for the ensemble, once it has had a quorum
 //	  former.json       for adopted data, the last placement that it knew of its old ensemble
-//	  recover           an operator's request
+//	  recover, replace  an operator's requests
 //	  data/             the server's files; its configuration lies beside them
 //	set-aside-<time>/   what current/ once was
 //	set-aside-backup/   a copy of current/, while a recovery may yet be undone
 //	.last-recovery      why the last recovery was given up
+//	.run.json           the supervisor's word to the sidecar
+//	.proven-settings    the last settings with which a server here took part in a quorum
 package volume
 
 import (
@@ -63,7 +65,7 @@ func (v Volume) Read() (state.Contents, error) {
 	}
 	contents.Used = len(data) > 0
 	// So does the request: it is withdrawn only after the identity says that the recovery has begun.
-	if err := v.readRecovery(&contents); err != nil {
+	if err := errors.Join(v.readRecovery(&contents), v.readUpkeep(&contents)); err != nil {
 		return contents, err
 	}
 

@@ -27,6 +27,7 @@ var System = driver.System{
 	Name:           "zookeeper",
 	DefaultPorts:   driver.Ports{Client: 2181, Peer: 2888, Election: 3888},
 	CannotHandOver: true,
+	SignsOfDamage:  []string{"Unable to load database on disk"},
 	New:            func(options driver.Options) driver.Driver { return &zooKeeper{Options: options} },
 }
 

@@ -9,28 +9,28 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
 
-// longestTurnPeriod leaves a late round, and the way to the hub, time to stay within ReportLifetime.
-const longestTurnPeriod = v1alpha1.ReportLifetime - v1alpha1.ReportInterval - heartbeat
+// longestSlotPeriod leaves a late round, and the way to the hub, time to stay within ReportLifetime.
+const longestSlotPeriod = v1alpha1.ReportLifetime - v1alpha1.ReportInterval - heartbeat
 
-// Turn is a cluster's share of the one heartbeat of an ensemble at rest. The zero value writes every heartbeat.
+// Slot is a cluster's share of the one heartbeat of an ensemble at rest. The zero value writes every heartbeat.
 //
-// The clusters take turns, and none falls silent, because no agent can see that the hub is cut off from the one that writes.
-// Each goes by its own clock. Clocks that disagree make the turns uneven, and no more or fewer.
-type Turn struct {
+// Every cluster has a slot, and none falls silent, because no agent can see that the hub is cut off from the one that writes.
+// Each goes by its own clock. Clocks that disagree make the gaps uneven, and no more or fewer.
+type Slot struct {
 	period, offset time.Duration
 }
 
-// Latest is when the cluster's turn last came.
-func (t Turn) Latest(now time.Time) time.Time {
+// Latest is when the cluster's slot last came.
+func (t Slot) Latest(now time.Time) time.Time {
 	return now.Add(-t.offset).Truncate(t.period).Add(t.offset)
 }
 
 // Repeats reports whether a report adds nothing to the last one, and no heartbeat is due.
-func (t Turn) Repeats(last, report v1alpha1.MembershipStatus) bool {
+func (t Slot) Repeats(last, report v1alpha1.MembershipStatus) bool {
 	written, now := last.HeartbeatTime.Time, report.HeartbeatTime.Time
 	due := now.Sub(written) >= heartbeat
-	if t != (Turn{}) {
-		// A clock that is set back must not put the turn off.
+	if t != (Slot{}) {
+		// A clock that is set back must not put the slot off.
 		due = now.Sub(written) >= t.period || !t.Latest(now).Equal(t.Latest(written))
 	}
 	sameMembers := slices.EqualFunc(last.Members, report.Members, sameButForRoundTrips)
@@ -38,10 +38,10 @@ func (t Turn) Repeats(last, report v1alpha1.MembershipStatus) bool {
 	return !due && sameMembers && reflect.DeepEqual(last, report)
 }
 
-// turnOf is zero unless the ensemble is at rest in several clusters.
-func turnOf(known Local, report *v1alpha1.MembershipStatus) Turn {
+// slotOf is zero unless the ensemble is at rest in several clusters.
+func slotOf(known Local, report *v1alpha1.MembershipStatus) Slot {
 	if report == nil || !isAtRest(known, report) {
-		return Turn{}
+		return Slot{}
 	}
 	var clusters []string
 	for _, member := range known.Placement.Members {
@@ -50,13 +50,13 @@ func turnOf(known Local, report *v1alpha1.MembershipStatus) Turn {
 		}
 	}
 	if len(clusters) == 1 {
-		return Turn{}
+		return Slot{}
 	}
 	count, place := time.Duration(len(clusters)), time.Duration(slices.Index(clusters, known.Self.Cluster))
-	period := min(count*heartbeat, longestTurnPeriod)
+	period := min(count*heartbeat, longestSlotPeriod)
 	// Without a shift of its own, every ensemble of a hub would write at the same moments.
 	shift := time.Duration(crc32.ChecksumIEEE([]byte(report.EnsembleID))) * time.Millisecond
-	return Turn{period: period, offset: (shift + place*period/count) % period}
+	return Slot{period: period, offset: (shift + place*period/count) % period}
 }
 
 // isAtRest needs the hub's word too: a scheduler that misses a report or a pod no longer calls the placement Stable.

@@ -51,22 +51,22 @@ func TestOnlyAnEnsembleAtRestTakesTurns(t *testing.T) {
 		e := atRest(1, 11, 21)
 		known := e.known()
 		test.edit(e, &known)
-		if got := new(Sidecar).Round(known, e); got.Report == nil || (got.Turn != Turn{}) != test.rests {
-			t.Errorf("%s: got the turn %+v for the report %+v", name, got.Turn, got.Report)
+		if got := new(Sidecar).Round(known, e); got.Report == nil || (got.Slot != Slot{}) != test.rests {
+			t.Errorf("%s: got the turn %+v for the report %+v", name, got.Slot, got.Report)
 		}
 	}
 }
 
 func TestRepeats(t *testing.T) {
-	turn := atRest(1, 11, 21).after(0, &Sidecar{}).Turn
+	turn := atRest(1, 11, 21).after(0, &Sidecar{}).Slot
 	began := turn.Latest(epoch)
 	for name, test := range map[string]struct {
-		turn          Turn
+		turn          Slot
 		written, now  int // in seconds since the turn came
 		changed, want bool
 	}{
-		"a recent heartbeat":          {Turn{}, 0, 4, false, true},
-		"an old one, once rest ends":  {Turn{}, 0, 5, false, false},
+		"a recent heartbeat":          {Slot{}, 0, 4, false, true},
+		"an old one, once rest ends":  {Slot{}, 0, 5, false, false},
 		"the others' turns":           {turn, 0, 14, false, true},
 		"a change out of turn":        {turn, 0, 1, true, false},
 		"the next turn":               {turn, 0, 15, false, false},
@@ -87,7 +87,7 @@ func heartbeats(outcome Outcome, random *rand.Rand, interval, skew, span time.Du
 	var last v1alpha1.MembershipStatus
 	for now := time.Duration(random.Int64N(int64(interval))); now < span; now += interval {
 		report := *outcome.Report
-		if report.HeartbeatTime = metav1.NewTime(epoch.Add(now + skew)); !outcome.Turn.Repeats(last, report) {
+		if report.HeartbeatTime = metav1.NewTime(epoch.Add(now + skew)); !outcome.Slot.Repeats(last, report) {
 			last, written = report, append(written, now)
 		}
 	}
@@ -124,7 +124,7 @@ func TestAnEnsembleAtRestWritesOneHeartbeat(t *testing.T) {
 			// The first write is the sidecar's start, and no heartbeat.
 			all = append(all, written[1:]...)
 		}
-		if most := max(int(span/heartbeat), len(ids)*int(span/longestTurnPeriod)) + len(ids); len(all) > most {
+		if most := max(int(span/heartbeat), len(ids)*int(span/longestSlotPeriod)) + len(ids); len(all) > most {
 			t.Errorf("seed %d: %d clusters write %d heartbeats, want at most %d", seed, len(ids), len(all), most)
 		}
 		if slices.Sort(all); clocksAgree && longestGap(all) > v1alpha1.ReportInterval {

@@ -1,0 +1,74 @@
+package supervisor
+
+import (
+	"crypto/rand"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
+)
+
+const (
+	// damagedStarts is how many starts in a row must fail on the data before the member asks to be replaced.
+	damagedStarts = 2
+	// damageRetry is the time between such starts, in intervals. A person may put the data right meanwhile.
+	damageRetry = 5
+)
+
+var (
+	// machineFault is a cause that new data would not cure, though servers word it like damage.
+	machineFault = regexp.MustCompile(`(?i)permission denied|no space left|read-only file system|too many open files|cannot allocate memory`)
+	complaint    = regexp.MustCompile(`(?im)^\S.*(error|fatal|exception).*$`)
+)
+
+// showsDamage reports whether the output of a server that has ended blames its data.
+func showsDamage(output string, signs []string) bool {
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) }) && !machineFault.MatchString(output)
+}
+
+// lastWords is the last line that names a fault, or else the last line.
+func lastWords(output string) string {
+	lines := complaint.FindAllString(output, -1)
+	if len(lines) == 0 {
+		lines = strings.Split(strings.TrimSpace(output), "\n")
+	}
+	return strings.TrimSpace(lines[len(lines)-1])
+}
+
+// afterExit returns nil if the server has ended at its start for a cause that the supervisor can get round. Otherwise the container ends.
+func (s *supervisor) afterExit(now decide.Situation) error {
+	ended := s.server
+	s.server = nil
+	contents, err := s.Volume.Read()
+	if ended.hasServed || err != nil || contents.Identity.Recovering {
+		return ended.result()
+	}
+	output := ended.output.String()
+	if !now.HasData || !showsDamage(output, s.System.SignsOfDamage) {
+		if s.configuration.BlameSettings(s.provenSettings(), lastWords(output)) {
+			return nil
+		}
+		return ended.result()
+	}
+	s.damaged, s.retryAt = s.damaged+1, time.Now().Add(damageRetry*s.Interval)
+	if s.damaged < damagedStarts || contents.Replacement.Ticket != "" {
+		return nil
+	}
+	s.Log.Warn("the server cannot open its data: asking to be replaced, which sets the data aside once the others have removed this member")
+	return s.Volume.RequestReplacement(state.Replacement{Ticket: rand.Text(), Unasked: true})
+}
+
+// noteService ends the suspicion of the settings and the data.
+func (s *supervisor) noteService(now decide.Situation) error {
+	if s.server == nil || !now.TakesPart() {
+		return nil
+	}
+	s.server.hasServed, s.damaged = true, 0
+	if now.Replacement.Unasked {
+		return s.Volume.WithdrawReplacement()
+	}
+	return nil
+}
