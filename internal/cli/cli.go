@@ -88,7 +88,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	command.AddCommand(
 		s.planCommand(), s.statusCommand(), s.explainCommand(), s.historyCommand(), s.waitCommand(),
 		s.approveCommand(), s.pauseCommand(), s.resumeCommand(), s.uninstallCommand(),
-		s.doctorCommand(), s.growVolumesCommand(),
+		s.doctorCommand(), s.growVolumesCommand(), s.replaceCommand(),
 	)
 	return command
 }

@@ -16,6 +16,8 @@ const (
 	waitInterval = time.Second
 	// waitGrace outlasts what passes by itself: a binding that Karmada has yet to make, or a hold for an election.
 	waitGrace = 15 * time.Second
+	// mountGrace outlasts the time that a kubelet takes to mount a corrected ConfigMap.
+	mountGrace = 2 * time.Minute
 )
 
 func (s *session) waitCommand() *cobra.Command {
@@ -23,7 +25,8 @@ func (s *session) waitCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "wait [KIND/]NAME",
 		Short: "Wait until a workload is Stable at its latest edit",
-		Long: "Wait until a workload is Stable at the latest edit of it and of its policy. It fails on a hold or a time-out.\n" +
+		Long: "Wait until a workload is Stable at the latest edit of it, its policy and its members' configuration.\n" +
+			"It fails on a hold or a time-out.\n" +
 			"Use it in place of `kubectl rollout status`, which never returns for an ensemble on the hub.",
 		Example:           "  kubectl quorum wait sts/zk --timeout 20m",
 		Args:              oneWorkload,
@@ -62,7 +65,7 @@ func (s *session) waitCommand() *cobra.Command {
 func (s *session) wait(ctx context.Context, name string, look func(context.Context) (*live.Progress, error)) (*view.Report, error) {
 	var report *view.Report
 	var told string
-	var failing, held, unproven spell
+	var failing, held, refused, unproven spell
 	for {
 		lookCtx, cancel := context.WithTimeout(ctx, lookTimeout)
 		progress, err := look(lookCtx)
@@ -75,6 +78,7 @@ func (s *session) wait(ctx context.Context, name string, look func(context.Conte
 		// The binding may be about to be made, or to be handed to our scheduler.
 		mayPass := errors.As(err, new(live.NoBinding)) || errors.As(err, new(live.Refusal))
 		isFailing, isHeld := failing.outlasts(mayPass, waitGrace), held.outlasts(progress.Held, waitGrace)
+		isHeld = refused.outlasts(progress.Refused, mountGrace) || isHeld
 		isSettled := unproven.outlasts(progress.Lacks == "", waitGrace)
 		switch {
 		case isFailing || err != nil && report == nil && (!mayPass || ctx.Err() != nil):
@@ -82,6 +86,9 @@ func (s *session) wait(ctx context.Context, name string, look func(context.Conte
 		case isHeld:
 			return report, live.Refusal(fmt.Sprintf("%s will not become Stable as things stand: %s", name, progress.Lacks))
 		case progress.Lacks == "" && (!progress.Unproven || isSettled):
+			if progress.Unchecked != "" {
+				say(s.ErrOut, "warning: %s", progress.Unchecked)
+			}
 			return report, nil
 		case progress.Lacks != told && progress.Lacks != "" && ctx.Err() == nil:
 			told = progress.Lacks

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,9 +24,13 @@ type Progress struct {
 	Lacks string
 	// Held says that the scheduler has the latest settings, and will not act.
 	Held bool
+	// Refused says that a member refuses its configuration, which may be one that has been corrected since.
+	Refused bool
 	// Unproven says that a cluster keeps old pods by design, so that Karmada never calls it
 	// healthy. For a moment after an edit, its counts can be those of the template before.
 	Unproven bool
+	// Unchecked is what the user lacks the rights to see, or "".
+	Unchecked string
 }
 
 // Progress compares a workload and its policy with what the scheduler and the clusters have made of them.
@@ -43,7 +48,15 @@ func (h *Hub) Progress(ctx context.Context, binding *workv1alpha2.ResourceBindin
 	if err := h.Client.Get(ctx, client.ObjectKey{Namespace: resource.Namespace, Name: resource.Name}, object); err != nil {
 		return nil, fmt.Errorf("reading the workload: %w", err)
 	}
-	return progressOf(h.Status([]*workv1alpha2.ResourceBinding{binding}, nil)[0], binding, policy, object), nil
+	progress := progressOf(h.Status([]*workv1alpha2.ResourceBinding{binding}, nil)[0], binding, policy, object)
+	if progress.Lacks != "" || progress.Report.Gate != v1alpha1.GateReported || progress.Report.Replicas == 0 {
+		return progress, nil
+	}
+	progress.Lacks, err = h.lackingConfiguration(ctx, &progress.Report, object)
+	if apierrors.IsForbidden(err) {
+		progress.Unchecked, err = "cannot tell whether the members have loaded the latest settings and certificates: "+err.Error(), nil
+	}
+	return progress, err
 }
 
 func progressOf(
@@ -69,6 +82,7 @@ func progressOf(
 		p.Lacks = "the scheduler has yet to see the policy's settings"
 	case report.Phase != v1alpha1.PhaseStable:
 		p.Lacks, p.Held = describePhase(&report), report.Phase == v1alpha1.PhaseHeld
+		p.Refused = report.Reason == v1alpha1.ReasonConfigurationRefused
 	case binding.Status.SchedulerObservedGeneration != binding.Generation:
 		p.Lacks = "the scheduler has yet to see the latest edit"
 	default:
