@@ -15,7 +15,7 @@ usage: [NAMESPACE=default] $0 [--new | --rotate STAGE] WORKLOAD FOLDER HOST...
 
 --new           makes the authorities, for an ensemble that does not exist yet.
 --rotate STAGE  replaces the members' authority. The stages are trust, switch
-                and finish, and every pod must restart after each.
+                and finish. After each, run 'kubectl quorum wait WORKLOAD'.
 
 A HOST is the name of a cluster that may ever hold a member; kubectl asks the
 Karmada API server for its cluster-id label. If the policy sets its own address,

@@ -4,7 +4,7 @@ metadata:
   name: etcd
   labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 ---
-# The agent reads one ConfigMap and writes one report.
+# The agent reads one ConfigMap and writes one report. To guard drains, it reads its pod and keeps one budget.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -23,6 +23,16 @@ rules:
     resources: [membershipreports/status]
     resourceNames: [etcd-quorum]
     verbs: [update]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, create]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    resourceNames: [etcd-quorum]
+    verbs: [update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -32,3 +42,34 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: etcd}
 subjects:
   - {kind: ServiceAccount, name: etcd}
+---
+# The agent asks for a turn when its node is cordoned. In another namespace, replace "default" in the rest of this file.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: etcd-in-default
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: etcd-in-default
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: etcd-in-default}
+subjects:
+  - {kind: ServiceAccount, namespace: default, name: etcd}
+---
+apiVersion: policy.karmada.io/v1alpha1
+kind: ClusterPropagationPolicy
+metadata:
+  name: etcd-in-default
+spec:
+  schedulerName: quorum-scheduler
+  placement:
+    clusterTolerations:
+      - operator: Exists
+  resourceSelectors:
+    - {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: etcd-in-default}
+    - {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, name: etcd-in-default}

@@ -122,14 +122,3 @@ spec:
         accessModes: [ReadWriteOnce]
         resources:
           requests: {storage: 8Gi}
----
-# A budget knows only its own cluster: drain the nodes of one cluster at a time.
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: etcd
-spec:
-  maxUnavailable: 1
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: etcd

@@ -9,6 +9,8 @@ metadata:
     quorum-scheduler.io/survive: region
     # A step ends when etcd's own member list shows it. This also turns on failover and moving back.
     quorum-scheduler.io/gate: Reported
+    # Members take turns at being evicted, so that drains in several clusters cannot take the quorum.
+    quorum-scheduler.io/drains: Guarded
     # The tie-breaker never holds two members, nor a data centre three: not in a move, and not after a failover.
     quorum-scheduler.io/at-most: "cluster=north-1:1, region:2"
     # If the tie-breaker's member is elected, its agent hands over to a data centre.
@@ -31,4 +33,3 @@ spec:
     - {apiVersion: v1, kind: ServiceAccount, name: etcd}
     - {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, name: etcd}
     - {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, name: etcd}
-    - {apiVersion: policy/v1, kind: PodDisruptionBudget, name: etcd}

@@ -8,6 +8,8 @@ metadata:
     quorum-scheduler.io/survive: region
     # A step ends when ZooKeeper's own member list shows it. This also turns on failover and moving back.
     quorum-scheduler.io/gate: Reported
+    # Members take turns at being evicted, so that drains in several clusters cannot take the quorum.
+    quorum-scheduler.io/drains: Guarded
 spec:
   schedulerName: quorum-scheduler
   placement: {}
@@ -24,4 +26,3 @@ spec:
     - {apiVersion: v1, kind: ServiceAccount, name: zk}
     - {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, name: zk}
     - {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, name: zk}
-    - {apiVersion: policy/v1, kind: PodDisruptionBudget, name: zk}

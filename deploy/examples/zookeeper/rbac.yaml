@@ -4,7 +4,7 @@ metadata:
   name: zk
   labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 ---
-# The agent reads one ConfigMap and writes one report.
+# The agent reads one ConfigMap and writes one report. To guard drains, it reads its pod and keeps one budget.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -23,6 +23,16 @@ rules:
     resources: [membershipreports/status]
     resourceNames: [zk-quorum]
     verbs: [update]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, create]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    resourceNames: [zk-quorum]
+    verbs: [update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -32,3 +42,34 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: zk}
 subjects:
   - {kind: ServiceAccount, name: zk}
+---
+# The agent asks for a turn when its node is cordoned. In another namespace, replace "default" in the rest of this file.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: zk-in-default
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: zk-in-default
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: zk-in-default}
+subjects:
+  - {kind: ServiceAccount, namespace: default, name: zk}
+---
+apiVersion: policy.karmada.io/v1alpha1
+kind: ClusterPropagationPolicy
+metadata:
+  name: zk-in-default
+spec:
+  schedulerName: quorum-scheduler
+  placement:
+    clusterTolerations:
+      - operator: Exists
+  resourceSelectors:
+    - {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: zk-in-default}
+    - {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, name: zk-in-default}

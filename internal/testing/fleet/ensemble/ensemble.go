@@ -11,6 +11,7 @@
 package ensemble
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/program"
@@ -39,8 +41,10 @@ type Ensemble struct {
 	Fleet  *fleet.Fleet
 	Runner *podrunner.Runner
 	Subnet podrunner.Subnet
-	// TLS has the client certificate that goes with the Secret.
+	// TLS has the client certificate that goes with the first Secret.
 	TLS *tls.Config
+	// rotated takes its place once a rotation has begun.
+	rotated atomic.Pointer[tls.Config]
 
 	// root is the folder of the release.
 	root   string
@@ -68,7 +72,7 @@ func New(ctx context.Context, f *fleet.Fleet, system System) (*Ensemble, error) 
 	if e.Subnet, err = podrunner.NewSubnet(); err != nil {
 		return nil, err
 	}
-	keys := Keys{Folder: filepath.Join(f.Dir, e.Workload+"-keys"), Workload: e.Workload, Subnet: e.Subnet}
+	keys := e.keys()
 	if e.secret, err = keys.Create(ctx, f.Release()); err != nil {
 		return nil, err
 	}
@@ -108,7 +112,28 @@ func (e *Ensemble) Manifests(files ...string) ([]byte, error) {
 }
 
 // Connect returns a client of the server at one address.
-func (e *Ensemble) Connect(address string) (Client, error) { return e.connect(address, e.TLS) }
+func (e *Ensemble) Connect(address string) (Client, error) { return e.connect(address, e.ClientTLS()) }
+
+// ClientTLS is what a client needs now.
+func (e *Ensemble) ClientTLS() *tls.Config { return cmp.Or(e.rotated.Load(), e.TLS) }
+
+func (e *Ensemble) keys() Keys {
+	return Keys{Folder: filepath.Join(e.Fleet.Dir, e.Workload+"-keys"), Workload: e.Workload, Subnet: e.Subnet}
+}
+
+// Rotate takes one stage of a rotation of the members' authority: it applies the Secret, and gives the clients their new files.
+func (e *Ensemble) Rotate(ctx context.Context, stage string) error {
+	secret, err := e.keys().Rotate(ctx, stage)
+	if err != nil {
+		return err
+	}
+	config, err := e.keys().TLS("client")
+	if err != nil {
+		return err
+	}
+	e.rotated.Store(config)
+	return e.Fleet.Hub.Apply(ctx, secret)
+}
 
 // Kill ends a cluster at a stroke: its control plane and its pods. Its volumes stay.
 func (e *Ensemble) Kill(cluster string) {
