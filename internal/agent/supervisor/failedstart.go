@@ -21,7 +21,10 @@ const (
 var (
 	// machineFault is a cause that new data would not cure, though servers word it like damage.
 	machineFault = regexp.MustCompile(`(?i)permission denied|no space left|read-only file system|too many open files|cannot allocate memory`)
-	complaint    = regexp.MustCompile(`(?im)^\S.*(error|fatal|exception).*$`)
+	// complaints match the lines that name a fault, the most telling kind first.
+	complaints = []*regexp.Regexp{
+		regexp.MustCompile(`(?m)^\S.*Exception.*$`), regexp.MustCompile(`(?im)^\S.*(error|fatal).*$`), regexp.MustCompile(`(?m)^\S.*$`),
+	}
 )
 
 // showsDamage reports whether the output of a server that has ended blames its data.
@@ -29,13 +32,14 @@ func showsDamage(output string, signs []string) bool {
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) }) && !machineFault.MatchString(output)
 }
 
-// lastWords is the last line that names a fault, or else the last line.
+// lastWords is the line that best says why a server has ended.
 func lastWords(output string) string {
-	lines := complaint.FindAllString(output, -1)
-	if len(lines) == 0 {
-		lines = strings.Split(strings.TrimSpace(output), "\n")
+	for _, complaint := range complaints {
+		if lines := complaint.FindAllString(output, -1); len(lines) > 0 {
+			return lines[len(lines)-1]
+		}
 	}
-	return strings.TrimSpace(lines[len(lines)-1])
+	return ""
 }
 
 // afterExit returns nil if the server has ended at its start for a cause that the supervisor can get round. Otherwise the container ends.

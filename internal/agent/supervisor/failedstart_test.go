@@ -18,7 +18,7 @@ func TestOnlyDamagedDataCountsAsDamage(t *testing.T) {
 
 func TestLastWords(t *testing.T) {
 	for output, want := range map[string]string{
-		"INFO reading\nCaused by: NumberFormatException: many\n\tat Error.java\nexiting\n": "Caused by: NumberFormatException: many",
+		"INFO reading\nCaused by: NumberFormatException: many\n\tat Error.java\nERROR Exiting JVM\n": "Caused by: NumberFormatException: many",
 		"one\ntwo\n": "two",
 		"":           "",
 	} {
