@@ -55,7 +55,8 @@ spec:
           env:
             - name: QUORUM_AGENT_POD
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
-            - {name: SERVER_JVMFLAGS, value: -Xmx512m}
+            # Java would keep a peer's old address for 30 seconds after DNS has the new one.
+            - {name: SERVER_JVMFLAGS, value: -Xmx512m -Dsun.net.inetaddr.ttl=1 -Dsun.net.inetaddr.negative.ttl=1}
             - {name: JMXDISABLE, value: "true"}
           ports:
             - {name: client, containerPort: 2181}

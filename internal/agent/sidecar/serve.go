@@ -39,7 +39,7 @@ func (s *sidecar) httpServer(handlers map[string]http.HandlerFunc) *http.Server 
 func (s *sidecar) serveReadiness(w http.ResponseWriter, _ *http.Request) {
 	switch latest := cmp.Or(s.published.Load(), &published{}); {
 	case !latest.ready:
-		http.Error(w, cmp.Or(latest.Trouble, "not a voter yet, or no longer"), http.StatusServiceUnavailable)
+		http.Error(w, cmp.Or(latest.Trouble, "not a voter yet, no longer one, or not yet found by every peer"), http.StatusServiceUnavailable)
 	case time.Since(latest.ObservedAt) > state.Lifetime:
 		http.Error(w, "the server has not been observed lately", http.StatusServiceUnavailable)
 	}

@@ -103,12 +103,13 @@ func (s *sidecar) startReporting(ctx context.Context, placement *v1alpha1.Placem
 
 type sidecar struct {
 	*pod.Pod
-	api      dynamic.Interface
-	memory   decide.Sidecar
-	cluster  *cluster
-	reporter *reporter
-	guard    *guard
-	trouble  pod.Notice
+	api       dynamic.Interface
+	memory    decide.Sidecar
+	discovery decide.Discovery
+	cluster   *cluster
+	reporter  *reporter
+	guard     *guard
+	trouble   pod.Notice
 
 	// address is the one that driver and stopServing are for.
 	address     string
@@ -140,7 +141,7 @@ func (s *sidecar) round(ctx context.Context, known decide.Local) (changed bool, 
 	if ctx.Err() != nil {
 		return false, nil
 	}
-	s.published.Store(&published{Status: *self, cluster: s.cluster, ready: s.memory.Ready(known, self)})
+	s.published.Store(&published{Status: *self, cluster: s.cluster, ready: s.memory.Ready(known, self) && s.discovery.IsDone()})
 	s.trouble.Set(self.Trouble)
 	// Serving starts only now, so that no one takes an agent that has yet to look for one without a quorum.
 	if s.stopServing == nil {
@@ -159,6 +160,7 @@ func (s *sidecar) round(ctx context.Context, known decide.Local) (changed bool, 
 	if s.Placements.Learn(known, self, seen.Answers, time.Now()) {
 		return true, nil
 	}
+	s.discovery.Note(seen)
 	outcome := s.memory.Round(known, seen)
 	s.reporter.offer(outcome)
 	s.guard.follow(outcome.Guard)
