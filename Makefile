@@ -15,7 +15,7 @@ ZOOKEEPER_TESTS ?= ZooKeeper
 MEMBER_FAULTS ?= .
 
 .PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real test-nemesis soak-real
-.PHONY: help build demo digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
+.PHONY: help build demo demo-picture digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' Makefile
@@ -26,6 +26,9 @@ build: ## Build the four programs into bin/
 
 demo: build ## Start a local Karmada, and watch etcd survive the loss of a region
 	go run ./test/demo
+
+demo-picture: ## Run the demo, and draw its outage for the README
+	go run ./test/demo --exit --picture docs/outage.svg
 
 test: test-quick test-fleet test-etcd ## Run every test that needs only Go
 

@@ -18,12 +18,17 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
 )
 
 func main() {
 	exit := flag.Bool("exit", false, "end with the demo, even on a terminal")
 	dir := flag.String("dir", "", "new folder in which to keep kubeconfigs and logs (default: a temporary one)")
-	if flag.Parse(); flag.NArg() > 0 {
+	picture := flag.String("picture", "", "file in which to draw the outage, as SVG")
+	socket := flag.String("send-to", "", "socket of a running demo, which is to carry out the arguments; its command named demo passes this")
+	if flag.Parse(); *socket != "" {
+		os.Exit(send(*socket, flag.Args()))
+	} else if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -34,7 +39,7 @@ func main() {
 	ctrllog.SetLogger(klog.Background())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx, *dir, stay)
+	err := run(ctx, *dir, *picture, stay)
 	interrupted := ctx.Err() != nil
 	stop()
 	switch {
@@ -55,8 +60,11 @@ func main() {
 // regions have one cluster each. The first is by far the largest, as a home region often is.
 var regions = []string{"east", "north", "south", "west"}
 
-func run(ctx context.Context, dir string, stay bool) (err error) {
+func run(ctx context.Context, dir, picture string, stay bool) (err error) {
 	options := fleet.Options{Dir: dir, Progress: indented{os.Stdout}}
+	// A revival restarts the controller-manager. If a region dies before that has read it, all its workers wait this long
+	// for that region, and relay no report meanwhile. The default is two minutes.
+	options.ControllerManagerFlags = []string{"--cluster-cache-sync-timeout=3s"}
 	for i, region := range regions {
 		nodes := fleet.Nodes(4, "amd64")
 		if i == 0 {
@@ -78,10 +86,6 @@ func run(ctx context.Context, dir string, stay bool) (err error) {
 	if _, err := f.StartScheduler(ctx, "quorum-scheduler"); err != nil {
 		return err
 	}
-	user, err := newShell(f, tools)
-	if err != nil {
-		return err
-	}
 
 	heading("2. One StatefulSet of five replicas, placed three ways")
 	if err := compare(ctx, f); err != nil {
@@ -89,20 +93,24 @@ func run(ctx context.Context, dir string, stay bool) (err error) {
 	}
 
 	heading("3. Real etcd, from deploy/examples/etcd, loses a region")
-	healed, err := showOutage(ctx, f, user)
+	e, err := ensemble.New(ctx, f, ensemble.Etcd)
 	if err != nil {
 		return err
 	}
-
-	heading("4. Keep exploring")
-	if !stay {
-		say("On a terminal, `make demo` leaves the fleet up at this point, for commands like these:\n")
-		user.suggest(healed.Members[0].Cluster)
-		return nil
+	controls, err := serve(ctx, playground{e}.obey)
+	if err != nil {
+		return err
 	}
-	say("In another terminal:\n")
-	user.suggest(healed.Members[0].Cluster)
-	fmt.Println("\nPress Ctrl-C to stop the fleet.")
-	<-ctx.Done()
-	return nil
+	defer controls.close()
+	user, err := newShell(f, tools, controls.socket)
+	if err != nil {
+		return err
+	}
+	o := &outage{Ensemble: e, user: user, picture: picture}
+	if err := o.show(ctx); err != nil {
+		return err
+	}
+
+	heading("4. Your turn")
+	return invite(ctx, o, stay)
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/poll"
 )
@@ -20,30 +20,31 @@ const failoverAfter = 5 * time.Second
 // outage is the etcd example, and the clients that write to it.
 type outage struct {
 	*ensemble.Ensemble
+	user shell
+	// picture is the file to draw in, or "".
+	picture string
+
 	writer *ensemble.Writer
 	// placement is the last one seen.
 	placement *v1alpha1.Placement
 	began     time.Time
+	// lost is the region that was killed.
+	lost string
 }
 
-// showOutage runs the etcd example through the loss of a region, and returns its placement in the end.
-func showOutage(ctx context.Context, f *fleet.Fleet, user shell) (*v1alpha1.Placement, error) {
+// show runs the etcd example through the loss of a region.
+func (o *outage) show(ctx context.Context) error {
 	say("Starting five members with mutual TLS, and clients that keep writing")
-	e, err := ensemble.New(ctx, f, ensemble.Etcd)
-	if err != nil {
-		return nil, err
+	if err := o.Deploy(ctx, map[string]string{v1alpha1.SettingFailoverAfter: failoverAfter.String()}); err != nil {
+		return err
 	}
-	if err := e.Deploy(ctx, map[string]string{v1alpha1.SettingFailoverAfter: failoverAfter.String()}); err != nil {
-		return nil, err
-	}
-	o := &outage{Ensemble: e, writer: e.Write(ctx, e.Placement)}
+	o.writer = o.Write(ctx, o.Placement)
 	defer o.writer.Stop()
-	err = o.loseRegion(ctx, user)
-	return o.placement, err
+	return o.loseRegion(ctx)
 }
 
 // loseRegion kills the leader's region, follows the repair, and checks every acknowledged write.
-func (o *outage) loseRegion(ctx context.Context, user shell) error {
+func (o *outage) loseRegion(ctx context.Context) error {
 	var leader v1alpha1.Member
 	err := poll.Until(ctx, patience, func(ctx context.Context) (err error) {
 		if o.placement, err = o.Settled(ctx); err != nil {
@@ -58,19 +59,26 @@ func (o *outage) loseRegion(ctx context.Context, user shell) error {
 	if err != nil {
 		return fmt.Errorf("starting etcd: %w", err)
 	}
-	if err := user.show(ctx, "quorum", "status", o.Workload); err != nil {
+	if err := o.user.show(ctx, "kubectl quorum status "+o.Workload); err != nil {
 		return err
 	}
 
-	o.began = time.Now()
+	recorder := record(ctx, o.Placement)
+	defer recorder.stop()
+	o.linger(ctx)
+	o.began, o.lost = time.Now(), leader.Cluster
 	o.note("%s is killed, with the leader %s", leader.Cluster, leader.Name)
-	o.Kill(leader.Cluster)
+	if _, err := o.user.run(ctx, killLine(leader.Cluster)); err != nil {
+		return err
+	}
 	if err := o.heal(ctx, leader.Cluster); err != nil {
 		return fmt.Errorf("replacing the members in %s: %w", leader.Cluster, err)
 	}
+	o.linger(ctx)
 	pause := o.writer.LongestPause(o.began)
+	seen := timeline{samples: recorder.stop(), killed: o.began, lost: o.lost, pause: pause}
 	o.writer.Stop()
-	if err := user.show(ctx, "quorum", "status", o.Workload); err != nil {
+	if err := o.user.show(ctx, "kubectl quorum status "+o.Workload); err != nil {
 		return err
 	}
 	if err := o.checkWrites(ctx); err != nil {
@@ -78,7 +86,23 @@ func (o *outage) loseRegion(ctx context.Context, user shell) error {
 	}
 	say("All %d acknowledged writes are on all %d members. The longest pause in writes was %.1fs.",
 		len(o.writer.Writes()), len(o.placement.Members), pause.Seconds())
-	return nil
+	if o.picture == "" {
+		return nil
+	}
+	for _, write := range o.writer.Writes() {
+		seen.writes = append(seen.writes, write.At)
+	}
+	return os.WriteFile(o.picture, []byte(draw(seen)), 0o644)
+}
+
+// linger gives a picture some calm on both sides of the outage.
+func (o *outage) linger(ctx context.Context) {
+	if o.picture != "" {
+		select {
+		case <-ctx.Done():
+		case <-time.After(4 * time.Second):
+		}
+	}
 }
 
 func (o *outage) note(format string, args ...any) {

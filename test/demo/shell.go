@@ -16,18 +16,26 @@ import (
 
 // shell is the environment that the user is given. The demo's own kubectl runs in it too.
 type shell struct {
-	// kubectl is alone in its folder, so that the fleet's other programs stay off the PATH.
+	// kubectl shares its folder only with the command demo, so that the fleet's other programs stay off the PATH.
 	kubectl, bin string
 	// kubeconfig has a context for each cluster, and the hub's is the current one.
 	kubeconfig string
 }
 
-func newShell(f *fleet.Fleet, tools tools) (shell, error) {
+func newShell(f *fleet.Fleet, tools tools, socket string) (shell, error) {
 	s := shell{kubectl: filepath.Join(f.Dir, "bin", "kubectl"), bin: tools.bin, kubeconfig: filepath.Join(f.Dir, "kubeconfig")}
 	if err := os.Mkdir(filepath.Dir(s.kubectl), 0o700); err != nil {
 		return s, err
 	}
 	if err := os.Symlink(tools.kubectl, s.kubectl); err != nil {
+		return s, err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return s, err
+	}
+	script := fmt.Appendf(nil, "#!/bin/sh\nexec %s --send-to %s -- \"$@\"\n", quote(self), quote(socket))
+	if err := os.WriteFile(filepath.Join(filepath.Dir(s.kubectl), "demo"), script, 0o700); err != nil {
 		return s, err
 	}
 	rules := clientcmd.ClientConfigLoadingRules{Precedence: []string{f.Hub.Kubeconfig}}
@@ -41,29 +49,29 @@ func newShell(f *fleet.Fleet, tools tools) (shell, error) {
 	return s, clientcmd.WriteToFile(*merged, s.kubeconfig)
 }
 
-func (s shell) path() string { return filepath.Dir(s.kubectl) + ":" + s.bin }
-
-// show runs kubectl, and prints the command and its output.
-func (s shell) show(ctx context.Context, args ...string) error {
-	cmd := exec.CommandContext(ctx, s.kubectl, args...)
-	cmd.Env = append(os.Environ(), "PATH="+s.path(), "KUBECONFIG="+s.kubeconfig, "KUBECACHEDIR="+s.kubeconfig+".cache")
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("kubectl %s: %w\n%s", strings.Join(args, " "), err, out)
-	}
-	say("\n$ kubectl %s\n%s", strings.Join(args, " "), out)
-	return nil
+// exports are the lines that turn another terminal into this shell.
+func (s shell) exports() string {
+	return fmt.Sprintf("export KUBECONFIG=%s\nexport PATH=%s:\"$PATH\"\n", quote(s.kubeconfig), quote(filepath.Dir(s.kubectl)+":"+s.bin))
 }
 
-// suggest prints commands to try. The cluster must be one that runs.
-func (s shell) suggest(cluster string) {
-	say(`export KUBECONFIG=%s
-export PATH=%s:"$PATH"
+// run runs a line as the user would, after the exports.
+func (s shell) run(ctx context.Context, line string) (string, error) {
+	cmd := exec.CommandContext(ctx, "sh", "-ec", s.exports()+"exec "+line)
+	cmd.Env = append(os.Environ(), "KUBECACHEDIR="+s.kubeconfig+".cache")
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", line, err, out)
+	}
+	return string(out), nil
+}
 
-kubectl quorum status                         # where the members are, and what they survive
-kubectl quorum explain etcd                   # why they are there
-kubectl scale statefulset etcd --replicas=7   # grows one member at a time
-%-45s # each cluster has a context`, quote(s.kubeconfig), quote(s.path()), "kubectl --context "+cluster+" get pods")
+// show runs a line, and prints it and its output.
+func (s shell) show(ctx context.Context, line string) error {
+	out, err := s.run(ctx, line)
+	if err == nil {
+		say("\n$ %s\n%s", line, out)
+	}
+	return err
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
