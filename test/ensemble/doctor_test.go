@@ -16,12 +16,13 @@ import (
 )
 
 // awaitFinding runs doctor until a check has the result, with the text in its message or its fix.
-func (s *story) awaitFinding(t *testing.T, check string, want doctor.Result, text string, flags ...string) {
+func (s *story) awaitFinding(t *testing.T, check string, want doctor.Result, text string) {
 	t.Helper()
 	must.Eventually(t, patience, func(context.Context) error {
-		result := s.runPlugin(t, append([]string{"doctor", s.Workload, "-o", "json"}, flags...)...)
+		result := s.runPlugin(t, "doctor", s.Workload, "-o", "json")
 		findings := decodeOutput[[]doctor.Finding](t, result.stdout)
-		if failed := slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Result == doctor.Failed }); failed != (result.code == 1) {
+		failed := slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Result == doctor.Failed })
+		if failed != (result.code == 1) {
 			t.Fatalf("doctor exits with %d for %+v", result.code, findings)
 		}
 		findings = slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Check != check })
@@ -76,10 +77,12 @@ func (s *story) seeTheDoctor(t *testing.T) {
 
 // pretendToHostKarmada puts Karmada's own manifest of its controller-manager in a cluster, without pods, and returns that context.
 func (s *story) pretendToHostKarmada(t *testing.T) string {
-	manifest, err := os.ReadFile(filepath.Join(must.Value(program.KarmadaSource(t.Context())), "artifacts/deploy/karmada-controller-manager.yaml"))
+	source := must.Value(program.KarmadaSource(t.Context()))
+	manifest, err := os.ReadFile(filepath.Join(source, "artifacts/deploy/karmada-controller-manager.yaml"))
 	must.Succeed(t, err)
 	host := s.Fleet.Clusters[0]
 	must.Succeed(t, host.CreateNamespace(t.Context(), "karmada-system"))
-	must.Succeed(t, host.Apply(t.Context(), []byte(strings.NewReplacer("replicas: 2", "replicas: 0", ":latest", ":v1.18.2").Replace(string(manifest)))))
+	released := strings.NewReplacer("replicas: 2", "replicas: 0", ":latest", ":v1.18.2").Replace(string(manifest))
+	must.Succeed(t, host.Apply(t.Context(), []byte(released)))
 	return host.Name
 }

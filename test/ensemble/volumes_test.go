@@ -32,7 +32,8 @@ func (s *story) growVolumes(t *testing.T) {
 	}
 	last := s.Fleet.Cluster(before.Clusters[len(before.Clusters)-1].Name)
 	allowExpansion := func(allow bool) {
-		must.Value(last.Kubectl(t.Context(), "patch", "storageclass", fleet.StorageClass, "-p", fmt.Sprintf(`{"allowVolumeExpansion":%t}`, allow)))
+		patch := fmt.Sprintf(`{"allowVolumeExpansion":%t}`, allow)
+		must.Value(last.Kubectl(t.Context(), "patch", "storageclass", fleet.StorageClass, "-p", patch))
 	}
 	s.quorumRefuses(t, "cannot shrink", grow("4Gi")...)
 	allowExpansion(false)

@@ -122,7 +122,9 @@ var outcomes = map[string][]outcome{
 		{Failed, "Cluster west: its estimator did not answer", func(s *site) {
 			s.doc.Memory.Estimates = []document.Estimate{{Cluster: "west", Silent: true}}
 		}},
-		{Passed, "Cluster west: the scheduler's last question", func(s *site) { s.doc.Memory.Estimates = []document.Estimate{{Cluster: "west"}} }},
+		{Passed, "Cluster west: the scheduler's last question", func(s *site) {
+			s.doc.Memory.Estimates = []document.Estimate{{Cluster: "west"}}
+		}},
 		{Failed, "HOST:PORT", estimatorAt("west.test")},
 		{Unchecked, "Cluster west: no placement records", estimatorAt("connect")},
 		{Warning, "karmada-system/q-west, and there is none", func(s *site) {
