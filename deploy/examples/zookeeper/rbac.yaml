@@ -48,6 +48,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: zk-in-default
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 rules:
   - apiGroups: [""]
     resources: [nodes]
@@ -57,6 +58,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: zk-in-default
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: zk-in-default}
 subjects:
   - {kind: ServiceAccount, namespace: default, name: zk}
@@ -65,6 +67,7 @@ apiVersion: policy.karmada.io/v1alpha1
 kind: ClusterPropagationPolicy
 metadata:
   name: zk-in-default
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   schedulerName: quorum-scheduler
   placement:
