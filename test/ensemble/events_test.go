@@ -141,7 +141,7 @@ func (s *story) recreate(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return contains(placement.Message, "run `quorum-agent adopt`")
+		return contains(placement.Message, "run `kubectl quorum adopt "+s.Workload)
 	})
 	for _, member := range heirs {
 		// The sidecar may have yet to start.

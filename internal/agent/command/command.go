@@ -27,13 +27,14 @@ func New(systems ...driver.System) *cobra.Command {
 		Use:   "quorum-agent",
 		Short: "Keep a replicated system's member list in step with its placement",
 		Long: "Keep a replicated system's member list in step with its placement.\n\n" +
-			"A flag of init, run, recover or adopt can also be set in the environment: --tls-dir is " + variable("tls-dir") + ".",
+			"A flag that takes a value can also be set in the environment: --tls-dir is " + variable("tls-dir") + ".",
 		Version:           version.String(),
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.AddCommand(newInstall(), newInit(systems), newRun(systems), newRecover(systems), newAdopt(systems))
 	root.AddCommand(newResolve(), newReplace(systems))
+	root.AddCommand(dataCommands(systems)...)
 	return root
 }
 
@@ -109,7 +110,8 @@ func newRecover(systems []driver.System) *cobra.Command {
 	cmd.Flags().BoolVar(&options.Confirm, "confirm", false, "recover, instead of only checking")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "recover even if another member may hold more, or a majority may live")
 	cmd.Flags().BoolVar(&options.Abort, "abort", false, "undo a recovery that has not finished")
-	cmd.MarkFlagsMutuallyExclusive("abort", "confirm")
+	cmd.Flags().BoolVar(&options.Verdict, "verdict", false, "only check, and print the result as JSON")
+	cmd.MarkFlagsMutuallyExclusive("abort", "confirm", "verdict")
 	return withConfig(cmd, systems, func(config pod.Config) error {
 		return repair.Recover(cmd.Context(), config, options, cmd.OutOrStdout())
 	})
@@ -125,6 +127,7 @@ func newAdopt(systems []driver.System) *cobra.Command {
 	cmd.Flags().StringVar(&options.From, "from", "", "the server's data folder, relative to the volume, if it has no identity")
 	cmd.Flags().IntVar(&options.OldVoters, "old-voters", 0, "how many voters that server's ensemble had, if its data records none or too few")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "adopt data that may lack acknowledged writes")
+	cmd.Flags().BoolVar(&options.Verdict, "verdict", false, "only check, and print the result as JSON")
 	return withConfig(cmd, systems, func(config pod.Config) error {
 		return repair.Adopt(cmd.Context(), config, options, cmd.OutOrStdout())
 	})

@@ -65,12 +65,13 @@ func (l Local) Leaving() bool { return l.Self != nil && l.Self.State == v1alpha1
 func (l Local) ForeignData() error {
 	switch {
 	case len(l.Unidentified) > 0:
-		return fmt.Errorf("the volume holds %s, which no identity accounts for: run `quorum-agent adopt --from FOLDER` in this pod's "+
-			"sidecar to keep it as this member's data, or delete the claim and the pod to start empty", strings.Join(l.Unidentified, ", "))
+		return fmt.Errorf("the volume holds %s, which no identity accounts for: run `%s --from FOLDER` "+
+			"to keep it as this member's data, or delete the claim and the pod to start empty",
+			strings.Join(l.Unidentified, ", "), l.Command("adopt"))
 	case l.Used && l.Delivered != nil && l.Delivered.EnsembleID != l.Identity.EnsembleID:
 		return fmt.Errorf("the volume holds data of the ensemble %s, but the placement is for %s, as when a workload is re-created: "+
-			"run `quorum-agent adopt` in this pod's sidecar to keep the data, or delete the claim and the pod to start empty",
-			l.Identity.EnsembleID, l.Delivered.EnsembleID)
+			"run `%s` to keep the data, or delete the claim and the pod to start empty",
+			l.Identity.EnsembleID, l.Delivered.EnsembleID, l.Command("adopt"))
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func (r *Reconnection) NeedsRestart(s Situation) bool {
 }
 
 // majorityAnswers counts only voters that still have the data. Without those no restart helps, and it would cost
-// `quorum-agent recover` the position of this server's history.
+// `recover` the position of this server's history.
 func (r *Reconnection) majorityAnswers(s Situation) bool {
 	voters, answering := 0, 0
 	for _, server := range r.view.Servers {

@@ -63,7 +63,7 @@ func (r Recovery) refusal() error {
 		case peer.Identity.Recovery.Count > r.Identity.Recovery.Count:
 			return fmt.Errorf("the ensemble has already been recovered, as %s tells", member.Name)
 		case peer.Identity.Recovering && (member.ID != r.Self.ID || r.HasBackup):
-			return fmt.Errorf("a recovery has already begun on %s: wait for it, or run `quorum-agent recover --abort` there", member.Name)
+			return fmt.Errorf("a recovery has already begun on %s: wait for it, or run `%s --abort`", member.Name, r.Command("recover"))
 		case peer.View != nil && !peer.Identity.Recovering:
 			return fmt.Errorf("%s has a quorum, so there is nothing to recover", member.Name)
 		}

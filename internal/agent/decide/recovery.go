@@ -88,6 +88,6 @@ func (s Situation) withoutBackup(why string) Decision {
 	if s.Self != nil && (othersServe || s.Request.Abort) {
 		return s.startOver("abandoning the recovery: " + why)
 	}
-	return waitFor("not going on with the recovery: %s. Run `quorum-agent recover --confirm` to go on, "+
-		"or `quorum-agent recover --abort` to set this data aside", why)
+	return waitFor("not going on with the recovery: %s. Run `%s --confirm` to go on, or `%[2]s --abort` to set this data aside",
+		why, s.Command("recover"))
 }

@@ -183,8 +183,8 @@ func (s Situation) withData() Decision {
 		return waitFor("waiting for a leader: this cluster's placement at epoch %d does not list this pod as it was", s.Delivered.Epoch)
 	case s.Identity.Moved && !s.isListedHereBy(leader):
 		// Elected under its old address, a ZooKeeper server would lead followers that cannot reach it.
-		return waitFor("waiting for a leader to list this member's new address: " +
-			"unless a majority has kept its addresses, run `quorum-agent recover`")
+		return waitFor("waiting for a leader to list this member's new address: "+
+			"unless a majority has kept its addresses, run `%s`", s.Command("recover"))
 	case s.Identity.AwaitsQuorum && !s.noOtherFoundingIsPossible(s.Answers):
 		return waitFor("waiting for a majority of the members to say that they have founded no other ensemble%s", s.unanswered())
 	}

@@ -105,7 +105,7 @@ func TestDecide(t *testing.T) {
 		"a dropped member does not start": {[]edit{withData, dropped}, Wait, "", "does not list"},
 		"a dropped voter is not stopped":  {[]edit{withData, running, dropped, own(following(1, viewOf(1, 2, 3)))}, Keep, "", ""},
 		"a dropped and removed member is": {[]edit{withData, running, dropped, own(following(1, viewOf(2, 3)))}, Wait, "", "stopping"},
-		"a foreign volume":                {[]edit{withData, foreign}, Refuse, "", "quorum-agent adopt"},
+		"a foreign volume":                {[]edit{withData, foreign}, Refuse, "", "kubectl quorum adopt"},
 		"which stops no server that runs": {[]edit{withData, foreign, running}, Keep, "", ""},
 		"data without an identity": {
 			[]edit{founding, func(s *Situation) { s.Unidentified = []string{"member"} }}, Refuse, "", "holds member",
@@ -149,7 +149,7 @@ func TestDecide(t *testing.T) {
 		"and a placement without it":       {[]edit{withData, requested, midway, running, dropped}, UndoRecovery, "", "gone on without"},
 		"and a member that returns":        {[]edit{withData, requested, midway, running, peer(2, idle(2))}, UndoRecovery, "", "2 of the 3"},
 		"unless it was forced past":        {[]edit{withData, requested, midway, running, peer(2, idle(2)), forced}, Keep, "", ""},
-		"the first release's waits":        {[]edit{withData, midway, unsaved}, Wait, "", "recover --confirm"},
+		"the first release's waits":        {[]edit{withData, midway, unsaved}, Wait, "", "recover db --confirm"},
 		"goes on when asked again":         {[]edit{withData, midway, unsaved, requested}, Start, state.Recover, ""},
 		"and yields to the old quorum":     {[]edit{withData, midway, unsaved, leader(1, 2, 3)}, AskToJoin, "", "abandoning"},
 		"another's recovery ends our data": {[]edit{withData, running, peer(2, idle(2)), recovered}, AskToJoin, "", "recovered from member 2"},

@@ -58,4 +58,5 @@ type System struct {
 	// SignsOfDamage are texts that the server prints as it ends because it cannot read its data.
 	SignsOfDamage []string
 	New           func(Options) Driver
+	NewArchiver   func(Options) Archiver
 }

@@ -40,7 +40,12 @@ func CopyFolder(from, to string) error {
 	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
 		return err
 	}
-	return filepath.WalkDir(to, func(path string, entry fs.DirEntry, err error) error {
+	return FlushFolder(to)
+}
+
+// FlushFolder makes a folder its owner's alone, and returns once all of it is on the disk.
+func FlushFolder(folder string) error {
+	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}

@@ -46,31 +46,41 @@ func (d *etcd) FinishRecovery(resume state.Start) error {
 	} else if !found {
 		return errors.New("etcd has taken no snapshot, so its revision cannot be raised safely")
 	}
-	db, err := bbolt.Open(filepath.Join(d.DataDir, "member", "snap", "db"), 0o600, &bbolt.Options{Timeout: lockTimeout})
+	db, err := bbolt.Open(d.database(), 0o600, &bbolt.Options{Timeout: lockTimeout})
 	if err != nil {
 		return fmt.Errorf("opening etcd's database: %w", err)
 	}
-	if err := errors.Join(db.Update(bumpRevision), db.Close()); err != nil {
+	bump := func(tx *bbolt.Tx) error { return bumpRevisionAbove(tx, 0) }
+	if err := errors.Join(db.Update(bump), db.Close()); err != nil {
 		return fmt.Errorf("raising etcd's revision: %w", err)
 	}
 	return d.Configure(resume)
 }
 
-// bumpRevision relies on etcd to start at the compacted revision if no key has a later one.
-// A revision is stored as eight bytes of its number, an underscore, and eight of a sub-number.
-func bumpRevision(tx *bbolt.Tx) error {
+var scheduledCompaction, finishedCompaction = []byte("scheduledCompactRev"), []byte("finishedCompactRev")
+
+// latestRevision reads revisions as they are stored: eight bytes of the number, an underscore, and eight of a sub-number.
+func latestRevision(tx *bbolt.Tx) (latest uint64, err error) {
 	keys, meta := tx.Bucket([]byte("key")), tx.Bucket([]byte("meta"))
 	if keys == nil || meta == nil {
-		return errors.New("the database lacks the bucket key or meta")
+		return 0, errors.New("the database lacks the bucket key or meta")
 	}
-	scheduled, finished := []byte("scheduledCompactRev"), []byte("finishedCompactRev")
 	lastKey, _ := keys.Cursor().Last()
-	var latest uint64
-	for _, revision := range [][]byte{lastKey, meta.Get(scheduled), meta.Get(finished)} {
+	for _, revision := range [][]byte{lastKey, meta.Get(scheduledCompaction), meta.Get(finishedCompaction)} {
 		if len(revision) >= 8 {
 			latest = max(latest, binary.BigEndian.Uint64(revision))
 		}
 	}
-	bumped := append(binary.BigEndian.AppendUint64(nil, latest+revisionBump), '_', 0, 0, 0, 0, 0, 0, 0, 0)
-	return errors.Join(meta.Put(scheduled, bumped), meta.Put(finished, bumped))
+	return latest, nil
+}
+
+// bumpRevisionAbove relies on etcd to start at the compacted revision if no key has a later one.
+func bumpRevisionAbove(tx *bbolt.Tx, above uint64) error {
+	latest, err := latestRevision(tx)
+	if err != nil {
+		return err
+	}
+	bumped := append(binary.BigEndian.AppendUint64(nil, max(latest, above)+revisionBump), '_', 0, 0, 0, 0, 0, 0, 0, 0)
+	meta := tx.Bucket([]byte("meta"))
+	return errors.Join(meta.Put(scheduledCompaction, bumped), meta.Put(finishedCompaction, bumped))
 }

@@ -31,7 +31,8 @@ var System = driver.System{
 		"invalid database", "checksum error", "freepages: failed", "Page expected to be",
 		"crc mismatch", "failed to read WAL, cannot be repaired", "failed to find database snapshot file",
 	},
-	New: func(options driver.Options) driver.Driver { return &etcd{Options: options} },
+	New:         func(options driver.Options) driver.Driver { return &etcd{Options: options} },
+	NewArchiver: func(options driver.Options) driver.Archiver { return &etcd{Options: options} },
 }
 
 type etcd struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"go.etcd.io/etcd/server/v3/storage/wal"
 	"go.etcd.io/raft/v3/raftpb"
@@ -18,7 +17,7 @@ func (d *etcd) commitWholeLog() error {
 	if found, err := d.HasData(); err != nil || !found {
 		return err
 	}
-	dir := filepath.Join(d.DataDir, "member", "wal")
+	dir := d.logDir()
 	log, hardState, last, err := openLog(dir)
 	// A crash tears the last record, and etcd mends that in the same way.
 	if errors.Is(err, io.ErrUnexpectedEOF) && wal.Repair(zap.NewNop(), dir) {

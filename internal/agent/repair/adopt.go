@@ -1,4 +1,4 @@
-// Package repair has the two commands that a person runs in a pod: adopt and recover.
+// Package repair has the commands that touch a member's data on a person's word, given in the pod or through kubectl-quorum.
 package repair
 
 import (
@@ -23,6 +23,8 @@ type AdoptOptions struct {
 	OldVoters int
 	// Force adopts data that may lack acknowledged writes.
 	Force bool
+	// Verdict only checks, and prints a state.Verdict.
+	Verdict bool
 }
 
 // Adopt makes the data on the volume this member's.
@@ -31,33 +33,19 @@ func Adopt(ctx context.Context, config pod.Config, options AdoptOptions, out io.
 	if err != nil {
 		return err
 	}
-	contents, err := p.Volume.Read()
-	if err != nil {
+	adoption, err := prepareAdoption(ctx, p, options)
+	if options.Verdict {
+		return printVerdict(ctx, config, err, adoption.Check, out)
+	} else if err != nil {
 		return err
 	}
-	// The placement must be that of the ensemble which takes the data, as an empty member would see it.
-	copies := p.Copies()
-	adoption := decide.Adoption{Local: p.Placements.Look(p.Name, p.Cluster, state.Contents{}, copies, time.Now()), Saved: copies.Saved}
-	adoption.Contents = contents
-	switch {
-	case adoption.Fault != nil:
-		return adoption.Fault
-	case adoption.Self == nil:
-		return fmt.Errorf("the placement does not list %s in cluster %s", p.Name, p.Cluster)
-	case contents.Identity.ID != 0 && options.From != "":
-		return errors.New("the volume has an identity, so its data is in place: leave out --from")
-	}
-	if adoption.OldVoters, err = inspect(p, adoption.Local, options); err != nil {
-		return err
-	}
-	adoption.Answers = p.Peers.AskAll(ctx, adoption.Placement.Members, peers.Question{From: adoption.Address()})
 	if err := adoption.Check(options.Force); err != nil {
 		return err
 	}
 
 	if options.From != "" {
 		err = p.Volume.MoveIn(options.From)
-	} else if !contents.Identity.AwaitsQuorum {
+	} else if !adoption.Identity.AwaitsQuorum {
 		// Data that is adopted twice without a quorum in between keeps the placement under which it last served.
 		err = p.SaveFormerPlacement(adoption.Former())
 	}
@@ -72,8 +60,32 @@ func Adopt(ctx context.Context, config pod.Config, options AdoptOptions, out io.
 	return err
 }
 
-// inspect checks that the data is whole. For data without an identity, it returns the size of the old ensemble.
-func inspect(p *pod.Pod, known decide.Local, options AdoptOptions) (oldVoters int, err error) {
+func prepareAdoption(ctx context.Context, p *pod.Pod, options AdoptOptions) (adoption decide.Adoption, err error) {
+	contents, err := p.Volume.Read()
+	if err != nil {
+		return adoption, err
+	}
+	// The placement must be that of the ensemble which takes the data, as an empty member would see it.
+	copies := p.Copies()
+	adoption = decide.Adoption{Local: p.Placements.Look(p.Name, p.Cluster, state.Contents{}, copies, time.Now()), Saved: copies.Saved}
+	adoption.Contents = contents
+	switch {
+	case adoption.Fault != nil:
+		return adoption, adoption.Fault
+	case adoption.Self == nil:
+		return adoption, fmt.Errorf("the placement does not list %s in cluster %s", p.Name, p.Cluster)
+	case contents.Identity.ID != 0 && options.From != "":
+		return adoption, errors.New("the volume has an identity, so its data is in place: leave out --from")
+	}
+	if adoption.OldVoters, err = checkData(p, adoption.Local, options); err != nil {
+		return adoption, err
+	}
+	adoption.Answers = p.Peers.AskAll(ctx, adoption.Placement.Members, peers.Question{From: adoption.Address()})
+	return adoption, nil
+}
+
+// checkData checks that the data is whole. For data without an identity, it returns the size of the old ensemble.
+func checkData(p *pod.Pod, known decide.Local, options AdoptOptions) (oldVoters int, err error) {
 	at := p.Options(known.Address())
 	if options.From != "" {
 		at.DataDir = filepath.Join(string(p.Volume), options.From)

@@ -23,6 +23,8 @@ type RecoverOptions struct {
 	Force bool
 	// Abort undoes a recovery that has not finished.
 	Abort bool
+	// Verdict only checks, and prints a state.Verdict.
+	Verdict bool
 }
 
 // Recover makes this member the whole ensemble, after the majority is lost for good.
@@ -38,14 +40,13 @@ func Recover(ctx context.Context, config pod.Config, options RecoverOptions, out
 	if options.Abort {
 		return abort(ctx, p, known, out)
 	}
-	recovery := decide.Recovery{Local: known, Former: p.FormerPlacement()}
-	recovery.HasData, err = p.Driver(known.Address()).HasData()
-	if err = errors.Join(err, known.ForeignData()); err != nil {
+	recovery, err := prepareRecovery(ctx, p, known)
+	if options.Verdict {
+		return printVerdict(ctx, config, err, recovery.Check, out)
+	} else if err != nil {
 		return err
 	}
 	if known.Self != nil {
-		question := peers.Question{From: known.Address(), Epoch: known.Placement.Epoch, WithPosition: true}
-		recovery.Answers = p.Peers.AskAll(ctx, known.Placement.Members, question)
 		for _, member := range known.Placement.Members {
 			_, _ = fmt.Fprintf(out, "%s in %s: %s\n", member.Name, member.Cluster, describe(recovery.Answers[member.ID]))
 		}
@@ -71,6 +72,16 @@ func Recover(ctx context.Context, config pod.Config, options RecoverOptions, out
 	}
 	_, err = fmt.Fprintf(out, "The ensemble is recovered from member %d. The others join it by themselves.\n", known.Self.ID)
 	return err
+}
+
+func prepareRecovery(ctx context.Context, p *pod.Pod, known decide.Local) (recovery decide.Recovery, err error) {
+	recovery = decide.Recovery{Local: known, Former: p.FormerPlacement()}
+	recovery.HasData, err = p.Driver(known.Address()).HasData()
+	if err = errors.Join(err, known.ForeignData()); err == nil && known.Self != nil {
+		question := peers.Question{From: known.Address(), Epoch: known.Placement.Epoch, WithPosition: true}
+		recovery.Answers = p.Peers.AskAll(ctx, known.Placement.Members, question)
+	}
+	return recovery, err
 }
 
 const seeLog = "see the server container's log"
@@ -108,7 +119,7 @@ func ask(ctx context.Context, p *pod.Pod, known decide.Local, request state.Reco
 			return false, nil
 		}
 	}
-	return false, errors.New("interrupted, but the request stands: " + seeLog + ", or run `quorum-agent recover --abort`")
+	return false, fmt.Errorf("interrupted, but the request stands: %s, or run `%s --abort`", seeLog, known.Command("recover"))
 }
 
 func awaitQuorum(ctx context.Context, p *pod.Pod, self v1alpha1.Member) error {

@@ -15,7 +15,7 @@ const (
 	recoverFile = "recover"
 	outcomeFile = ".last-recovery"
 	backupDir   = asidePrefix + "backup"
-	// restoringDir is the backup, from the moment that it must replace current/.
+	// restoringDir is the backup or a restored member, from the moment that it must replace current/.
 	restoringDir = asidePrefix + "restoring"
 )
 
@@ -103,7 +103,7 @@ func (v Volume) Restore(now time.Time) error {
 	return v.FinishRestore(now)
 }
 
-// FinishRestore completes a Restore that a crash cut short, if there is one.
+// FinishRestore completes a Restore or a Replace that a crash cut short, if there is one.
 func (v Volume) FinishRestore(now time.Time) error {
 	if found, err := exists(v.top(restoringDir)); !found {
 		return err

@@ -1,4 +1,4 @@
-// Package volume keeps a member's persistent volume. Nothing here deletes data.
+// Package volume keeps a member's persistent volume. Nothing here but Prune deletes data.
 //
 //	placement.json      the newest placement seen
 //	current/            the member that lives here now
@@ -32,6 +32,7 @@ const (
 	currentDir      = "current"
 	dataDir         = "data"
 	asidePrefix     = "set-aside-"
+	asideTimeLayout = "20060102T150405.000Z"
 	placementFile   = "placement.json"
 	identityFile    = "stamp.json"
 	applicationFile = "application-id"
@@ -132,7 +133,7 @@ func (v Volume) SetAside(now time.Time) (string, error) {
 }
 
 func (v Volume) asidePath(now time.Time, suffix string) string {
-	return filepath.Join(string(v), asidePrefix+now.UTC().Format("20060102T150405.000Z")+suffix)
+	return filepath.Join(string(v), asidePrefix+now.UTC().Format(asideTimeLayout)+suffix)
 }
 
 // MoveIn makes a server's existing data folder, given relative to the volume, the current data.

@@ -29,6 +29,7 @@ var System = driver.System{
 	CannotHandOver: true,
 	SignsOfDamage:  []string{"Unable to load database on disk"},
 	New:            func(options driver.Options) driver.Driver { return &zooKeeper{Options: options} },
+	NewArchiver:    func(options driver.Options) driver.Archiver { return &zooKeeper{Options: options} },
 }
 
 // recordPath holds what ZooKeeper does not keep itself. Its data is a random
