@@ -11,6 +11,7 @@ import (
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -90,6 +91,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		s.approveCommand(), s.pauseCommand(), s.resumeCommand(), s.uninstallCommand(),
 		s.doctorCommand(), s.growVolumesCommand(), s.replaceCommand(),
 	)
+	command.AddCommand(s.dataCommands()...)
 	return command
 }
 
@@ -106,7 +108,7 @@ func (s *session) connect(allNamespaces, dryRun bool) (*live.Hub, error) {
 		return nil, err
 	}
 	scheme := hub.NewScheme()
-	utilruntime.Must(coordinationv1.AddToScheme(scheme))
+	utilruntime.Must(errors.Join(appsv1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme)))
 	h := &live.Hub{SchedulerName: s.schedulerName}
 	if h.Client, err = client.New(config, client.Options{Scheme: scheme, Mapper: mapper, DryRun: &dryRun}); err != nil {
 		return nil, err

@@ -19,8 +19,8 @@ type pluginResult struct {
 	code           int
 }
 
-// runPlugin runs the real kubectl-quorum as the hub's administrator. Each cluster is a context too, under its own name.
-func (h *harness) runPlugin(t *testing.T, args ...string) pluginResult {
+// pluginCommand is the real kubectl-quorum, as the hub's administrator. Each cluster is a context too, under its own name.
+func (h *harness) pluginCommand(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
 	path, err := fleet.Command(t.Context(), "./cmd/kubectl-quorum")
 	must.Succeed(t, err)
@@ -29,10 +29,16 @@ func (h *harness) runPlugin(t *testing.T, args ...string) pluginResult {
 		kubeconfigs = append(kubeconfigs, cluster.Kubeconfig)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	var stdout, stderr bytes.Buffer
+	t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, path, args...)
 	command.Env = []string{"HOME=" + h.Fleet.Dir, "KUBECONFIG=" + strings.Join(kubeconfigs, string(os.PathListSeparator))}
+	return command
+}
+
+func (h *harness) runPlugin(t *testing.T, args ...string) pluginResult {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	command := h.pluginCommand(t, args...)
 	command.Stdout, command.Stderr = &stdout, &stderr
 	if err := command.Run(); err != nil {
 		if _, exited := errors.AsType[*exec.ExitError](err); !exited {

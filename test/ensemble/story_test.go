@@ -36,11 +36,15 @@ func fourRegions() fleet.Options {
 }
 
 func newStory(t *testing.T, system ensemble.System) *story {
+	return newStoryWith(t, system, quickSettings)
+}
+
+func newStoryWith(t *testing.T, system ensemble.System, settings map[string]string) *story {
 	s := &story{harness: newHarness(t, system, fourRegions())}
 	var err error
 	s.scheduler, err = s.Fleet.StartScheduler(t.Context(), "quorum-scheduler")
 	must.Succeed(t, err)
-	must.Succeed(t, s.Deploy(t.Context(), quickSettings))
+	must.Succeed(t, s.Deploy(t.Context(), settings))
 	s.writer = s.Write(t.Context(), s.Placement)
 	t.Cleanup(s.writer.Stop)
 	return s

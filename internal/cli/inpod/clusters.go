@@ -66,8 +66,10 @@ func (c *Clusters) Explain(cluster, needs string, err error) error {
 	case forbidden && !direct && has("cannot impersonate"):
 		return refuse("Karmada may not act as you in cluster %s, which takes a ClusterRoleBinding to clusters/proxy on the hub "+
 			"for you and for each of your groups: ask for that, %s (%v)", cluster, orDirect, err)
-	case forbidden:
+	case forbidden && has(" cannot "):
 		return refuse("you lack a right in cluster %s: ask for the right to %s there (%v)", cluster, needs, err)
+	case forbidden || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsConflict(err):
+		return refuse("cluster %s refuses: %v", cluster, err)
 	case direct:
 		return fmt.Errorf("asking cluster %s through its --member-context: %w", cluster, err)
 	case has("API endpoint of cluster") || has("impersonatorSecretRef"):

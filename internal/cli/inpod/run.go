@@ -28,7 +28,7 @@ func (c *Clusters) Run(ctx context.Context, pod Pod, stdin io.Reader, stdout io.
 		return err
 	}
 	executor, err := c.executor(pod, &corev1.PodExecOptions{
-		Container: found.container, Command: append([]string{found.program}, args...), Stdin: stdin != nil, Stdout: true, Stderr: true,
+		Container: found.Name, Command: append([]string{found.Program}, args...), Stdin: stdin != nil, Stdout: true, Stderr: true,
 	})
 	if err != nil {
 		return err
@@ -36,7 +36,7 @@ func (c *Clusters) Run(ctx context.Context, pod Pod, stdin io.Reader, stdout io.
 	var stderr bytes.Buffer
 	err = executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: &stderr})
 	if exit, failed := errors.AsType[exec.CodeExitError](err); failed {
-		return agentFailure(pod, stderr.String(), exit.Code)
+		return AgentFailure(pod, stderr.String(), exit.Code)
 	}
 	return c.Explain(pod.Cluster, "create pods/exec in the namespace "+pod.Namespace, err)
 }
@@ -74,7 +74,8 @@ func (c *Clusters) executor(pod Pod, options *corev1.PodExecOptions) (remotecomm
 	})
 }
 
-func agentFailure(pod Pod, stderr string, code int) error {
+// AgentFailure explains an agent that has ended with that output and status.
+func AgentFailure(pod Pod, stderr string, code int) error {
 	_, words, spoke := strings.Cut("\n"+strings.TrimSpace(stderr), "\nError: ")
 	switch {
 	case !spoke:
