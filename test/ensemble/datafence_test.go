@@ -21,7 +21,13 @@ func TestZooKeeperFencesARestore(t *testing.T) { testRestoreFence(t, ensemble.Zo
 
 // restore does one stopped member's part of `kubectl quorum restore`.
 func (b *bare) restore(id, into, count int32, file []byte) (output string, err error) {
-	survey := decoded[state.Survey](b.t, string(must.Value(b.command(id, "survey").Output())))
+	// A server that was just killed may still hold its port.
+	var surveyed []byte
+	b.eventually(func(context.Context) (err error) {
+		surveyed, err = b.command(id, "survey").Output()
+		return err
+	})
+	survey := decoded[state.Survey](b.t, string(surveyed))
 	command := b.command(id, "restore", "--ensemble-id", b.placement.EnsembleID, fmt.Sprint("--epoch=", b.placement.Epoch),
 		fmt.Sprint("--into=", into), fmt.Sprint("--recovery=", count), fmt.Sprint("--above=", survey.Counter))
 	command.Stdin = bytes.NewReader(file)
