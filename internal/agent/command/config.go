@@ -34,6 +34,7 @@ func withConfig(cmd *cobra.Command, systems []driver.System, run func(pod.Config
 		config                       pod.Config
 		system, dir                  string
 		client, peer, election, port uint16
+		metrics                      uint16
 	)
 	flags := cmd.Flags()
 	flags.StringVar(&system, "system", "", "the kind of server: "+strings.Join(names, " or "))
@@ -47,6 +48,7 @@ func withConfig(cmd *cobra.Command, systems []driver.System, run func(pod.Config
 	flags.Uint16Var(&peer, "peer-port", 0, "the server's port for its peers (default: the system's usual one)")
 	flags.Uint16Var(&election, "election-port", 0,
 		"the server's port for elections, if it has one (default: the system's usual one)")
+	flags.Uint16Var(&metrics, "metrics-port", 0, "the port on which the server serves its Prometheus metrics, without TLS (default: none)")
 	flags.Uint16Var(&port, "agent-port", 7790, "the port on which agents answer each other")
 	flags.DurationVar(&config.Interval, "interval", 2*time.Second, "how often to look at the server and the other members")
 
@@ -71,6 +73,7 @@ func withConfig(cmd *cobra.Command, systems []driver.System, run func(pod.Config
 		config.System, config.Volume, config.AgentPort = systems[i], volume.Volume(dir), int(port)
 		config.Server.Ports = driver.Ports{
 			Client: cmp.Or(int(client), usual.Client), Peer: cmp.Or(int(peer), usual.Peer), Election: cmp.Or(int(election), usual.Election),
+			Metrics: int(metrics),
 		}
 		config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)).With("agent", cmd.Name())
 		return run(config)

@@ -32,6 +32,8 @@ type Ports struct {
 	Client, Peer int
 	// Election is zero for systems that elect over the peer port.
 	Election int
+	// Metrics is where the server serves its own Prometheus metrics, or zero to leave that to the user's settings.
+	Metrics int
 }
 
 // Options tell a driver about its server.

@@ -90,6 +90,9 @@ func (d *etcd) managed(start state.Start) map[string]any {
 		"force-new-cluster":           start.Mode == state.Recover,
 		"strict-reconfig-check":       true,
 	}
+	if d.Ports.Metrics != 0 {
+		config["listen-metrics-urls"] = "http://" + d.Listen(d.Ports.Metrics)
+	}
 	return config
 }
 

@@ -44,3 +44,12 @@ func TestConfigure(t *testing.T) {
 		}
 	}
 }
+
+func TestMetricsAreServedOnlyOnRequest(t *testing.T) {
+	for port, want := range map[int]string{0: "<nil>", 2381: "http://127.0.0.7:2381"} {
+		d := &etcd{Options: driver.Options{Address: "127.0.0.7", Ports: driver.Ports{Metrics: port}, TLSDir: "tls"}}
+		if got := fmt.Sprint(d.managed(state.Start{})["listen-metrics-urls"]); got != want {
+			t.Errorf("port %d: got %s, want %s", port, got, want)
+		}
+	}
+}

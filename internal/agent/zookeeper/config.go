@@ -196,12 +196,16 @@ func (d *zooKeeper) managed() (map[string]string, error) {
 
 		"DigestAuthenticationProvider.superDigest": zk.DigestACL(zk.PermAll, superUser, password)[0].ID,
 	}
-	if d.TLSDir == "" {
-		return config, nil
-	}
 	host, port, err := net.SplitHostPort(d.Listen(d.Ports.Client))
 	if err != nil {
 		return nil, err
+	}
+	if d.Ports.Metrics != 0 {
+		config["metricsProvider.className"] = "org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider"
+		config["metricsProvider.httpHost"], config["metricsProvider.httpPort"] = host, strconv.Itoa(d.Ports.Metrics)
+	}
+	if d.TLSDir == "" {
+		return config, nil
 	}
 	keyStore := filepath.Join(d.TLSDir, keyStoreFile)
 	if _, err := d.PEM(keyStoreFile); err != nil {

@@ -103,3 +103,14 @@ func TestLastLoggedStopsAtPaddingOrATornRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestMetricsAreServedOnlyOnRequest(t *testing.T) {
+	password := write(t, filepath.Join(t.TempDir(), "password"), "hunter2")
+	for port, want := range map[int]string{0: ":", 7000: "127.0.0.7:7000"} {
+		d := &zooKeeper{Options: driver.Options{Address: "127.0.0.7", Ports: driver.Ports{Metrics: port}, PasswordFile: password}}
+		config, err := d.managed()
+		if got := config["metricsProvider.httpHost"] + ":" + config["metricsProvider.httpPort"]; err != nil || got != want {
+			t.Errorf("port %d: got %s and %v, want %s", port, got, err, want)
+		}
+	}
+}
