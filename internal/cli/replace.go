@@ -108,13 +108,19 @@ func (r replacer) run(ctx context.Context, abort, dry bool) (result, words strin
 		return "", "", err
 	case abort && wish.Ticket == "":
 		return "", "", live.Refusal(fmt.Sprintf("%s has no request to withdraw; one whose data is set aside joins anew by itself", r.pod()))
+	case abort && wish.Unasked:
+		return "", "", live.Refusal(fmt.Sprintf("%s cannot open its data, and would ask again: "+
+			"to keep it from its turn, run `kubectl quorum pause %s`", r.pod(), r.Report.Workload.Name))
 	case abort && dry:
 		return "Possible", "has a request to withdraw", nil
 	case abort:
 		_, err = r.ask(ctx, "--abort")
-		return "Withdrawn", "no longer asks to be replaced", err
+		if words = "no longer asks to be replaced"; r.Report.TurnOf(r.Member.ID).Ticket == wish.Ticket {
+			words += "; its turn had begun, so if the others have removed it, it joins anew all the same"
+		}
+		return "Withdrawn", words, err
 	case wish.Ticket == "":
-		err = r.CheckReplaceable()
+		err = r.hub.CheckReplaceable(ctx, r.Located)
 	}
 	if err != nil || dry {
 		return "Possible", "can be replaced", err

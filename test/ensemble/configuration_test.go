@@ -76,6 +76,10 @@ func (s *story) followSettings(t *testing.T) {
 		t.Fatalf("these members have restarted for settings that the first one could not start with: %+v", tried)
 	}
 
+	// The member that has tried them must not do so again at each attempt to join.
+	s.quorum(t, "replace", tried[0].Name, "--timeout", patience.String())
+	awaitRefusal("the server ends as it starts")
+
 	add(lines.good)
 	s.waitFor(t, "1/1/1")
 	for _, member := range s.placement.Members {

@@ -18,6 +18,8 @@ type Configuration struct {
 	ticket  string
 	// failedSettings are the last with which the server ended before it took part in a quorum, and lastWords its own.
 	failedSettings, lastWords string
+	// isDataSuspect says that it ended beside data with which no server has served since.
+	isDataSuspect bool
 }
 
 // Refusal says why the mounted files must not be used, if so. fault is what checking them has found, or nil.
@@ -26,7 +28,7 @@ func (c *Configuration) Refusal(mounted Sources, fault error) string {
 	case fault != nil:
 		return fault.Error()
 	case mounted.Settings == c.failedSettings && c.failedSettings != "":
-		return fmt.Sprintf("the server ends as it starts with the new settings, and says %.300q", c.lastWords)
+		return fmt.Sprintf("the server ends as it starts with the new settings, which any edit has it try again; it says %.300q", c.lastWords)
 	}
 	return ""
 }
@@ -35,12 +37,22 @@ func (c *Configuration) Refusal(mounted Sources, fault error) string {
 func (c *Configuration) NoteStart(from Sources) { c.running, c.ticket = from, "" }
 
 // BlameSettings takes in a start that has failed. It reports whether the proven settings, whose digest is given, are worth a try.
-func (c *Configuration) BlameSettings(proven, lastWords string) bool {
+func (c *Configuration) BlameSettings(proven, lastWords string, onOldData bool) bool {
 	if proven == "" || proven == c.running.Settings {
 		return false
 	}
-	c.failedSettings, c.lastWords = c.running.Settings, lastWords
+	c.failedSettings, c.lastWords, c.isDataSuspect = c.running.Settings, lastWords, onOldData
 	return true
+}
+
+// NoteService clears the data of suspicion.
+func (c *Configuration) NoteService() { c.isDataSuspect = false }
+
+// NoteSetAside gives settings another try if the data may have been at fault.
+func (c *Configuration) NoteSetAside() {
+	if c.isDataSuspect {
+		*c = Configuration{}
+	}
 }
 
 // Run is the word for the sidecar. A new wish to restart takes the unused ticket.

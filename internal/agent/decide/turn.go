@@ -42,6 +42,9 @@ func (s *Sidecar) upkeep(known Local, observed Observed) state.Upkeep {
 		Wants: known.wishes(guard), Guarded: guard.Works, Warnings: guard.Warnings,
 		Refused: known.Run.Refused, Loaded: known.Run.Loaded, CertificateExpires: observed.CertificateExpires,
 	}
+	if inUse := known.Run.CertificateExpires; !inUse.IsZero() && inUse.Before(upkeep.CertificateExpires) {
+		upkeep.CertificateExpires = inUse
+	}
 	switch turn := known.turn().Request(); {
 	case slices.Contains(upkeep.Wants, turn):
 		if turn == s.using {
@@ -50,7 +53,7 @@ func (s *Sidecar) upkeep(known Local, observed Observed) state.Upkeep {
 	case turn.Purpose != v1alpha1.PurposeDrain || guard.Shut:
 		upkeep.Returned = turn.Ticket
 	}
-	if warning := warnOfExpiry(observed.CertificateExpires, observed.At); warning != "" {
+	if warning := warnOfExpiry(upkeep.CertificateExpires, observed.At); warning != "" {
 		upkeep.Warnings = append(slices.Clip(upkeep.Warnings), warning)
 	}
 	return upkeep
@@ -63,7 +66,7 @@ func warnOfExpiry(expires, now time.Time) string {
 	if expires.IsZero() || expires.Sub(now) > expiryNotice {
 		return ""
 	}
-	return "the certificate is valid only until " + expires.UTC().Format(time.RFC3339) + ": renew the Secret on the hub"
+	return "the certificate is valid only until " + expires.UTC().Format(time.RFC3339) + ": renew the Secret on the hub, and let the servers restart"
 }
 
 // useTurn judges anew, in every round, whether the member may stop.

@@ -133,15 +133,42 @@ func TestConfiguration(t *testing.T) {
 	expect("a new authority", c.Run(true, Sources{Settings: "old", Credentials: "new"}, nil, "f"), "f", "")
 	expect("the server has stopped", c.Run(false, next, nil, "g"), "", "")
 
-	if c.BlameSettings("old", "no cause of theirs") {
+	if c.BlameSettings("old", "no cause of theirs", true) {
 		t.Error("proven settings are blamed")
 	}
-	if c.NoteStart(next); c.BlameSettings("", "nothing to fall back to") || !c.BlameSettings("old", "bad value") {
+	if c.NoteStart(next); c.BlameSettings("", "nothing to fall back to", true) || !c.BlameSettings("old", "bad value", true) {
 		t.Error("the wrong start is blamed on its settings")
 	}
 	c.NoteStart(old)
 	expect("after falling back", c.Run(true, next, nil, "h"), "", "bad value")
 	expect("a correction", c.Run(true, Sources{Settings: "third"}, nil, "i"), "i", "")
+}
+
+func TestSettingsGetAnotherTryOnlyIfTheDataMayHaveBeenAtFault(t *testing.T) {
+	for name, test := range map[string]struct{ onOldData, servedSince, refused bool }{
+		"nothing has served on the old data": {true, false, false},
+		"the proven settings have":           {true, true, true},
+		"the server was joining":             {false, false, true},
+	} {
+		var c Configuration
+		next := Sources{Settings: "next"}
+		c.NoteStart(next)
+		if c.BlameSettings("old", "bad value", test.onOldData); test.servedSince {
+			c.NoteService()
+		}
+		if c.NoteSetAside(); (c.Refusal(next, nil) != "") != test.refused {
+			t.Errorf("%s: the refusal is %q", name, c.Refusal(next, nil))
+		}
+	}
+}
+
+func TestACertificateThatAServerStillUsesCountsUntilItRestarts(t *testing.T) {
+	known := healthy(1, 2, 3).known()
+	known.Run.CertificateExpires = epoch.AddDate(0, 0, 3)
+	got := new(Sidecar).Status(known, Observed{At: epoch, CertificateExpires: epoch.AddDate(2, 0, 0)}).Upkeep
+	if !got.CertificateExpires.Equal(known.Run.CertificateExpires) || len(got.Warnings) != 1 {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestTheReportWarnsOfACertificatesEnd(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"crypto/x509"
 	"fmt"
 	"time"
+
+	"k8s.io/client-go/util/cert"
 )
 
 // CertificateExpiry checks the member's certificate against the members' authorities, and returns when that check will begin to fail.
@@ -13,19 +15,42 @@ func (o Options) CertificateExpiry() (time.Time, error) {
 	if config == nil {
 		return time.Time{}, err
 	}
-	pair, intermediates := config.Certificates[0], x509.NewCertPool()
-	for _, raw := range pair.Certificate[1:] {
-		if certificate, err := x509.ParseCertificate(raw); err == nil {
-			intermediates.AddCert(certificate)
-		}
-	}
-	chains, err := pair.Leaf.Verify(x509.VerifyOptions{Roots: config.RootCAs, Intermediates: intermediates})
+	certificate, err := o.PEM(CertFile)
 	if err != nil {
-		return pair.Leaf.NotAfter, fmt.Errorf("%s in %s does not pass with %s: %w", CertFile, o.TLSDir, CAFile, err)
+		return time.Time{}, err
+	}
+	expires, err := verify(certificate, config.RootCAs)
+	if err != nil {
+		err = fmt.Errorf("%s in %s does not pass with %s: %w", CertFile, o.TLSDir, CAFile, err)
+	}
+	return expires, err
+}
+
+// Verify is CertificateExpiry for any certificate and authorities, both in PEM.
+func Verify(certificate, authorities []byte) (time.Time, error) {
+	roots, err := cert.NewPoolFromBytes(authorities)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return verify(certificate, roots)
+}
+
+func verify(text []byte, roots *x509.CertPool) (time.Time, error) {
+	certificates, err := cert.ParseCertsPEM(text)
+	if err != nil {
+		return time.Time{}, err
+	}
+	leaf, intermediates := certificates[0], x509.NewCertPool()
+	for _, certificate := range certificates[1:] {
+		intermediates.AddCert(certificate)
+	}
+	chains, err := leaf.Verify(x509.VerifyOptions{Roots: roots, Intermediates: intermediates})
+	if err != nil {
+		return leaf.NotAfter, err
 	}
 	var last time.Time
 	for _, chain := range chains {
-		end := chain[0].NotAfter
+		end := leaf.NotAfter
 		for _, certificate := range chain {
 			if certificate.NotAfter.Before(end) {
 				end = certificate.NotAfter

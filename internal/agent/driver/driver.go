@@ -4,6 +4,7 @@ package driver
 
 import (
 	"context"
+	"regexp"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
@@ -55,8 +56,10 @@ type System struct {
 	KeepsSilentConnections bool
 	// ReloadsCertificate says that the server takes up a new certificate, though no new authority, without a restart.
 	ReloadsCertificate bool
-	// SignsOfDamage are texts that the server prints as it ends because it cannot read its data.
-	SignsOfDamage []string
+	// KeyStoreFile is a file of the TLS folder from which the server reads its key and its certificate, or empty.
+	KeyStoreFile string
+	// SignsOfDamage matches what the server prints as it ends because it cannot read its data.
+	SignsOfDamage *regexp.Regexp
 	New           func(Options) Driver
 	NewArchiver   func(Options) Archiver
 }

@@ -27,10 +27,8 @@ var System = driver.System{
 	// etcd 3.6 sets --raft-read-timeout on its HTTP transport's Dial, which the transport ignores for its DialContext.
 	KeepsSilentConnections: true,
 	ReloadsCertificate:     true,
-	SignsOfDamage: []string{
-		"invalid database", "checksum error", "freepages: failed", "Page expected to be",
-		"crc mismatch", "failed to read WAL, cannot be repaired", "failed to find database snapshot file",
-	},
+	SignsOfDamage: regexp.MustCompile(`invalid database|checksum error|freepages: failed|Page expected to be|(?s:SIGBUS.*bbolt)|` +
+		`crc mismatch|failed to read WAL, cannot be repaired|failed to find database snapshot file|cannot use none as id`),
 	New:         func(options driver.Options) driver.Driver { return &etcd{Options: options} },
 	NewArchiver: func(options driver.Options) driver.Archiver { return &etcd{Options: options} },
 }

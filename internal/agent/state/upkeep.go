@@ -25,6 +25,8 @@ type Run struct {
 	RestartTicket string            `json:"restartTicket,omitempty"`
 	Refused       string            `json:"refused,omitempty"`
 	Loaded        map[string]string `json:"loaded,omitempty"`
+	// CertificateExpires is that of what the server works with, which may be older than what is mounted.
+	CertificateExpires time.Time `json:"certificateExpires,omitzero"`
 }
 
 // Replacement is the wish that a member leave and join anew. It lies with the data, and so is set aside with it.

@@ -1,13 +1,16 @@
 package supervisor
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
@@ -15,10 +18,11 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
-// files are those that the server reads only as it starts.
+// files are what a server starts from. Its Sources leave out what it takes up while it runs.
 type files struct {
 	decide.Sources
-	settings []byte
+	settings    []byte
+	credentials credentials
 	// public has the digests that may be reported, by file name.
 	public map[string]string
 }
@@ -27,7 +31,7 @@ func digest(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) 
 
 // readFiles takes a file that cannot be read for a missing one. The check says what is wrong with it.
 func (s *supervisor) readFiles(settingsFile string) files {
-	read := files{public: map[string]string{}}
+	read := files{public: map[string]string{}, credentials: readCredentials(s.Server.TLSDir, s.System)}
 	if text, err := os.ReadFile(settingsFile); err == nil {
 		read.settings, read.Settings = text, digest(text)
 		read.public[filepath.Base(s.Server.SettingsFile)] = read.Settings
@@ -35,17 +39,13 @@ func (s *supervisor) readFiles(settingsFile string) files {
 	if password, err := os.ReadFile(s.Server.PasswordFile); err == nil {
 		read.Credentials = digest(password)
 	}
-	if s.Server.TLSDir == "" {
-		return read
-	}
-	names := []string{driver.CAFile, driver.ClientCAFile}
-	if !s.System.ReloadsCertificate {
-		names = append(names, driver.CertFile)
-	}
-	for _, name := range names {
-		if text, err := os.ReadFile(filepath.Join(s.Server.TLSDir, name)); err == nil {
-			read.public[name] = digest(text)
-			read.Credentials += name + read.public[name]
+	for _, name := range slices.Sorted(maps.Keys(read.credentials)) {
+		isOwn := name == driver.CertFile || name == driver.KeyFile
+		if !isOwn || !s.System.ReloadsCertificate {
+			read.Credentials += name + digest(read.credentials[name])
+		}
+		if name != driver.KeyFile && name != s.System.KeyStoreFile {
+			read.public[name] = digest(read.credentials[name])
 		}
 	}
 	return read
@@ -53,7 +53,7 @@ func (s *supervisor) readFiles(settingsFile string) files {
 
 // check has the driver write a configuration from the mounted files, where no server reads it.
 func (s *supervisor) check(mounted files) error {
-	if s.checked != nil && *s.checked == mounted.Sources {
+	if reflect.DeepEqual(s.checked, mounted) {
 		return nil
 	}
 	options := s.Options("127.0.0.1")
@@ -64,11 +64,8 @@ func (s *supervisor) check(mounted files) error {
 	}
 	_, certificateErr := options.CertificateExpiry()
 	err := errors.Join(s.System.New(options).Configure(state.Start{Mode: state.Found, ID: 1}), os.RemoveAll(options.ConfigDir))
-	if err == nil {
-		err = certificateErr
-	}
-	if err == nil {
-		s.checked = &mounted.Sources
+	if err = cmp.Or(err, certificateErr, mounted.credentials.checkKeyStore(s.System.KeyStoreFile)); err == nil {
+		s.checked = mounted
 	}
 	return err
 }
@@ -87,13 +84,30 @@ func (s *supervisor) configure(address string, write func(driver.Driver) error) 
 	return write(s.System.New(options))
 }
 
+// judge is the word for the sidecar on the mounted files.
+func (s *supervisor) judge(mounted files, takesPart bool) state.Run {
+	fault := s.check(mounted)
+	if s.server == nil {
+		return s.configuration.Run(false, mounted.Sources, fault, "")
+	}
+	// A server that has missed a stage is cut off already, and a restart is its cure.
+	if takesPart {
+		fault = cmp.Or(fault, s.loaded.credentials.checkSuccessor(mounted.credentials, s.System))
+	}
+	run := s.configuration.Run(true, mounted.Sources, fault, rand.Text())
+	run.CertificateExpires = s.loaded.credentials.expiry(mounted.credentials, s.System)
+	if len(s.loaded.public) > 0 {
+		run.Loaded = maps.Clone(s.loaded.public)
+		if s.System.ReloadsCertificate && mounted.public[driver.CertFile] != "" {
+			run.Loaded[driver.CertFile] = mounted.public[driver.CertFile]
+		}
+	}
+	return run
+}
+
 // followConfiguration tells the sidecar whether the server should restart, and keeps the settings once they have served.
 func (s *supervisor) followConfiguration(now decide.Situation) error {
-	mounted := s.readFiles(s.Server.SettingsFile)
-	run := s.configuration.Run(s.server != nil, mounted.Sources, s.check(mounted), rand.Text())
-	if s.server != nil && len(s.loaded.public) > 0 {
-		run.Loaded = s.loaded.public
-	}
+	run := s.judge(s.readFiles(s.Server.SettingsFile), now.TakesPart())
 	s.refusal.Set(run.Refused)
 	if !reflect.DeepEqual(run, now.Run) {
 		if err := s.Volume.SetRun(run); err != nil {

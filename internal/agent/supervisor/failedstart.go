@@ -3,8 +3,6 @@ package supervisor
 import (
 	"crypto/rand"
 	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
@@ -28,8 +26,8 @@ var (
 )
 
 // showsDamage reports whether the output of a server that has ended blames its data.
-func showsDamage(output string, signs []string) bool {
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) }) && !machineFault.MatchString(output)
+func showsDamage(output string, signs *regexp.Regexp) bool {
+	return signs.MatchString(output) && !machineFault.MatchString(output)
 }
 
 // lastWords is the line that best says why a server has ended.
@@ -52,7 +50,7 @@ func (s *supervisor) afterExit(now decide.Situation) error {
 	}
 	output := ended.output.String()
 	if !now.HasData || !showsDamage(output, s.System.SignsOfDamage) {
-		if s.configuration.BlameSettings(s.provenSettings(), lastWords(output)) {
+		if s.configuration.BlameSettings(s.provenSettings(), lastWords(output), s.resumed) {
 			return nil
 		}
 		return ended.result()
@@ -71,6 +69,7 @@ func (s *supervisor) noteService(now decide.Situation) error {
 		return nil
 	}
 	s.server.hasServed, s.damaged = true, 0
+	s.configuration.NoteService()
 	if now.Replacement.Unasked {
 		return s.Volume.WithdrawReplacement()
 	}

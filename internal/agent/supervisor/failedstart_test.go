@@ -1,6 +1,11 @@
 package supervisor
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/etcd"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/zookeeper"
+)
 
 func TestOnlyDamagedDataCountsAsDamage(t *testing.T) {
 	const sign = "Unable to load database on disk"
@@ -10,7 +15,17 @@ func TestOnlyDamagedDataCountsAsDamage(t *testing.T) {
 		"ERROR " + sign + "\njava.io.IOException: No space left on device":                              false,
 		"ERROR Invalid config, exiting abnormally":                                                      false,
 	} {
-		if got := showsDamage(output, []string{sign}); got != want {
+		if got := showsDamage(output, zookeeper.System.SignsOfDamage); got != want {
+			t.Errorf("%q: got %t", output, got)
+		}
+	}
+	for output, want := range map[string]bool{
+		"panic: cannot use none as id": true,
+		"fatal error: fault\n[signal SIGBUS: bus error]\n\ngoroutine 9:\ngo.etcd.io/bbolt.(*Tx).page()": true,
+		"fatal error: fault\n[signal SIGBUS: bus error]\n\ngoroutine 9:\nruntime.memmove()":             false,
+		"go.etcd.io/bbolt: timeout": false,
+	} {
+		if got := showsDamage(output, etcd.System.SignsOfDamage); got != want {
 			t.Errorf("%q: got %t", output, got)
 		}
 	}

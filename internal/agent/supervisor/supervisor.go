@@ -77,10 +77,11 @@ type supervisor struct {
 	reconnection        decide.Reconnection
 
 	configuration decide.Configuration
-	// loaded is what the server last started from, and checked the last that has passed the check, or nil.
-	loaded             files
-	checked            *decide.Sources
+	// loaded is what the server last started from, and checked the last that has passed the check.
+	loaded, checked    files
 	refusal, unwritten pod.Notice
+	// resumed says that the last start was on data from an earlier one.
+	resumed bool
 	// damaged counts the starts in a row that have failed on the data. The next waits until retryAt.
 	damaged int
 	retryAt time.Time
@@ -180,8 +181,8 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 			return fmt.Errorf("setting the old data aside: %w", err)
 		}
 		s.Log.Info("set the old data aside", "path", path)
-		// A start that failed beside the old data says nothing of the settings.
-		s.configuration, s.damaged = decide.Configuration{}, 0
+		s.configuration.NoteSetAside()
+		s.damaged = 0
 	}
 	if next.Identity != now.Identity || next.SetsDataAside(now) {
 		if err := s.Volume.SetIdentity(next.Identity); err != nil {
@@ -194,6 +195,7 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 	if err := s.configure(now.Address(), func(server driver.Driver) error { return server.Configure(next.Start) }); err != nil {
 		return fmt.Errorf("configuring %s: %w", s.System.Name, err)
 	}
+	s.resumed = next.Start.Mode == state.Resume
 	return s.start()
 }
 

@@ -111,7 +111,7 @@ func (d *zooKeeper) connect(ctx context.Context) (*zk.Conn, error) {
 
 func (d *zooKeeper) explain(err error) error {
 	if errors.Is(err, zk.ErrNoAuth) {
-		return fmt.Errorf("ZooKeeper does not accept the password in %s; if it has changed, restart the pod: %w", d.PasswordFile, err)
+		return fmt.Errorf("ZooKeeper does not accept the password in %s; a new one counts once the server has restarted: %w", d.PasswordFile, err)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,8 @@ var System = driver.System{
 	Name:           "zookeeper",
 	DefaultPorts:   driver.Ports{Client: 2181, Peer: 2888, Election: 3888},
 	CannotHandOver: true,
-	SignsOfDamage:  []string{"Unable to load database on disk"},
+	KeyStoreFile:   keyStoreFile,
+	SignsOfDamage:  regexp.MustCompile("Unable to load database on disk"),
 	New:            func(options driver.Options) driver.Driver { return &zooKeeper{Options: options} },
 	NewArchiver:    func(options driver.Options) driver.Archiver { return &zooKeeper{Options: options} },
 }

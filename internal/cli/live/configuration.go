@@ -16,11 +16,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/view"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
 )
+
+const cannotTell = "cannot tell whether the members have loaded the latest settings and certificates: "
 
 // digests are those of the files that a pod can mount, by name. Two objects may have the same key.
 type digests map[string][]string
@@ -57,52 +58,57 @@ func (d digests) outdated(loaded map[string]string) string {
 	return ""
 }
 
-// lackingConfiguration compares what the servers have loaded with the hub's ConfigMaps and Secrets.
+// checkConfiguration compares what the servers have loaded with the hub's ConfigMaps and Secrets.
 // The phase stays Stable until a kubelet has mounted an edit, which can take over a minute.
-func (h *Hub) lackingConfiguration(ctx context.Context, report *view.Report, object *unstructured.Unstructured) (string, error) {
+func (h *Hub) checkConfiguration(ctx context.Context, progress *Progress, object *unstructured.Unstructured) error {
+	report := &progress.Report
 	if report.Workload.Kind != "StatefulSet" {
-		return "", nil
+		return nil
 	}
 	template, err := workload.FromObject(settings.KindStatefulSet, object)
 	if err != nil {
-		return "", err
+		return err
 	}
 	for _, cluster := range report.Clusters {
-		loaded, err := h.loadedIn(ctx, report.Workload, cluster.Name)
+		statuses, err := h.reportedIn(ctx, report.Workload, cluster.Name)
 		if err != nil {
-			return "", err
-		}
-		if len(loaded) == 0 {
-			continue
+			return err
 		}
 		latest, err := h.filesFor(ctx, cluster.Name, report.Workload.Namespace, template.Needs)
 		if err != nil {
-			return "", err
+			return err
 		}
-		for _, member := range report.MembersIn(cluster.Name) {
-			if file := latest.outdated(loaded[member.ID]); file != "" {
-				return fmt.Sprintf("%s in cluster %s has yet to load the latest %s", member.Name, member.Cluster, file), nil
-			}
-		}
+		progress.compare(report.MembersIn(cluster.Name), statuses, latest)
 	}
-	return "", nil
+	return nil
 }
 
-// loadedIn is what a cluster's report says that the members have loaded, by id.
-func (h *Hub) loadedIn(ctx context.Context, of v1alpha1.Workload, cluster string) (map[int32]map[string]string, error) {
+func (p *Progress) compare(members []v1alpha1.Member, statuses map[int32]v1alpha1.MemberStatus, latest digests) {
+	for _, member := range members {
+		loaded := statuses[member.ID].Loaded
+		if file := latest.outdated(loaded); file != "" && p.Lacks == "" {
+			p.Lacks = fmt.Sprintf("%s in cluster %s has yet to load the latest %s", member.Name, member.Cluster, file)
+		}
+		if len(loaded) == 0 && len(latest) > 0 && p.Unchecked == "" {
+			p.Unchecked = fmt.Sprintf("%sno report says what %s in cluster %s has loaded; "+
+				"with the agent, upgrade it and the MembershipReport CRD", cannotTell, member.Name, member.Cluster)
+		}
+	}
+}
+
+// reportedIn is what a cluster's report says of the members, by id. An earlier agent or CRD says nothing.
+func (h *Hub) reportedIn(ctx context.Context, of v1alpha1.Workload, cluster string) (map[int32]v1alpha1.MemberStatus, error) {
 	var work workv1alpha1.Work
 	if err := h.Client.Get(ctx, delivery.WorkKey(of, delivery.ReportWork, cluster), &work); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	loaded := map[int32]map[string]string{}
+	statuses := map[int32]v1alpha1.MemberStatus{}
 	if generated := delivery.ReadGeneratedWork(&work); generated != nil && generated.Report != nil {
 		for _, member := range generated.Report.Members {
-			if len(member.Loaded) > 0 {
-				loaded[member.ID] = member.Loaded
-			}
+			statuses[member.ID] = member
 		}
 	}
-	return loaded, nil
+	return statuses, nil
 }
 
 // filesFor goes by the hub's objects, and by a cluster's Work where an override changes one.
@@ -114,7 +120,8 @@ func (h *Hub) filesFor(ctx context.Context, cluster, namespace string, needs []w
 		}
 		object, work := &unstructured.Unstructured{}, &workv1alpha1.Work{}
 		object.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(need.Kind))
-		workKey := client.ObjectKey{Namespace: names.GenerateExecutionSpaceName(cluster), Name: names.GenerateWorkName(need.Kind, need.Name, namespace)}
+		workName := names.GenerateWorkName(need.Kind, need.Name, namespace)
+		workKey := client.ObjectKey{Namespace: names.GenerateExecutionSpaceName(cluster), Name: workName}
 		for key, into := range map[client.ObjectKey]client.Object{{Namespace: namespace, Name: need.Name}: object, workKey: work} {
 			if err := h.Client.Get(ctx, key, into); client.IgnoreNotFound(err) != nil {
 				return nil, err

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/view"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/observe"
@@ -46,7 +48,16 @@ func (h *Hub) FindMember(ctx context.Context, pod, cluster string) (*Located, er
 }
 
 // CheckReplaceable refuses what would get no turn as things stand, so that no request is left to be carried out much later.
-func (l *Located) CheckReplaceable() error {
+func (h *Hub) CheckReplaceable(ctx context.Context, l *Located) error {
+	statuses, err := h.reportedIn(ctx, l.Report.Workload, l.Member.Cluster)
+	// A user who may not read Works may still replace a member.
+	if err != nil && !apierrors.IsForbidden(err) {
+		return fmt.Errorf("reading the report of cluster %s: %w", l.Member.Cluster, err)
+	}
+	return l.checkReplaceable(err != nil || len(statuses) > 0)
+}
+
+func (l *Located) checkReplaceable(isReported bool) error {
 	r := &l.Report
 	isUnready := slices.ContainsFunc(r.Unready, func(u v1alpha1.UnreadyMember) bool {
 		return u.ID == l.Member.ID && u.Condition == v1alpha1.MemberUnreachable
@@ -64,6 +75,10 @@ func (l *Located) CheckReplaceable() error {
 	// An ensemble that lacks a region is Held for as long, and still gives turns.
 	case r.Phase == v1alpha1.PhaseHeld && r.Reason != v1alpha1.ReasonUnsatisfiable && r.Reason != v1alpha1.ReasonInsufficientRoom:
 		why = "the workload is " + describePhase(r)
+	case slices.ContainsFunc(r.Clusters, func(c v1alpha1.Cluster) bool { return c.Name == l.Member.Cluster && c.Down }):
+		why = "its cluster is not ready"
+	case !isReported:
+		why = "its cluster's report tells of no single member, so the hub would not hear the request: upgrade the MembershipReport CRD"
 	case *r.Tolerance < 1 && !isUnready:
 		why = "the ensemble has no member to spare: bring the others back, or add replicas"
 	default:

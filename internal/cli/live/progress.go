@@ -29,7 +29,7 @@ type Progress struct {
 	// Unproven says that a cluster keeps old pods by design, so that Karmada never calls it
 	// healthy. For a moment after an edit, its counts can be those of the template before.
 	Unproven bool
-	// Unchecked is what the user lacks the rights to see, or "".
+	// Unchecked is what could not be seen, or "".
 	Unchecked string
 }
 
@@ -52,9 +52,9 @@ func (h *Hub) Progress(ctx context.Context, binding *workv1alpha2.ResourceBindin
 	if progress.Lacks != "" || progress.Report.Gate != v1alpha1.GateReported || progress.Report.Replicas == 0 {
 		return progress, nil
 	}
-	progress.Lacks, err = h.lackingConfiguration(ctx, &progress.Report, object)
+	err = h.checkConfiguration(ctx, progress, object)
 	if apierrors.IsForbidden(err) {
-		progress.Unchecked, err = "cannot tell whether the members have loaded the latest settings and certificates: "+err.Error(), nil
+		progress.Unchecked, err = cannotTell+err.Error(), nil
 	}
 	return progress, err
 }

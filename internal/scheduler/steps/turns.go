@@ -111,7 +111,8 @@ func (s *situation) awaitOthers(purpose v1alpha1.Purpose) answer {
 		}
 	}
 	if purpose == v1alpha1.PurposeRestart && (!s.allReady() || len(s.stepsUnderway()) > 0) {
-		return answer{result: wait}
+		// Without a reason of its own, so that the phase shows why a member is not ready.
+		return answer{result: wait, message: "every member must be ready, with no step under way"}
 	}
 	return answer{}
 }

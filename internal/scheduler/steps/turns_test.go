@@ -115,6 +115,34 @@ func TestWhatKeepsATurnBack(t *testing.T) {
 	}
 }
 
+func TestAWishThatWaitsSaysForWhat(t *testing.T) {
+	for want, test := range map[string]struct {
+		purpose  v1alpha1.Purpose
+		obstacle func(*rig)
+	}{
+		"waits: its cluster is not ready":   {drain, func(r *rig) { r.clusters["a"].Ready = false }},
+		"waits: the steps are paused":       {drain, func(r *rig) { r.stepsPaused = true }},
+		"waits: every member must be ready": {restart, func(r *rig) { r.setDown(21, true) }},
+	} {
+		r := takingTurns(t, ofFive)
+		test.obstacle(r)
+		r.want(test.purpose, 1)
+		r.expectTurns()
+		r.expectWarning(want)
+	}
+}
+
+func TestADrainsTurnThatIsNeverReturnedIsNamed(t *testing.T) {
+	r := takingTurns(t, ofThree)
+	r.want(drain, 1)
+	if r.expectTurns(1); strings.Contains(fmt.Sprint(r.Warnings), "has not ended") {
+		t.Errorf("a new turn has the warnings %q", r.Warnings)
+	}
+	r.pass(r.rules.StepTimeout)
+	r.expectTurns(1)
+	r.expectWarning("the eviction of member zk-0 in cluster a has not ended")
+}
+
 func TestAMemberThatIsDownNeedsNoSpareOne(t *testing.T) {
 	r := takingTurns(t, ofThree)
 	r.setDown(11, true)

@@ -79,7 +79,9 @@ func (p *planner) grantTurn() {
 			p.dropTurn(w.member.ID)
 			p.turns = append(p.turns, v1alpha1.Turn{Member: w.member.ID, Purpose: w.Purpose, Ticket: w.Ticket, Since: p.timestamp()})
 			p.lastTurn, granted = w.member.ID, true
-		case w.Purpose == v1alpha1.PurposeDrain:
+		case w.Purpose == v1alpha1.PurposeDrain && p.seen.StepsPaused:
+			p.findings.warn(w.String() + " waits: the steps are paused; run `kubectl quorum resume`")
+		case w.Purpose == v1alpha1.PurposeDrain || waiting.reason == "" && waiting.message != "":
 			// A node can stay cordoned for weeks, and the ensemble is none the worse for it.
 			p.findings.warn(w.String() + " waits: " + cmp.Or(waiting.message, "no member may stop now"))
 		case waiting.reason != "":
@@ -95,6 +97,10 @@ func (p *planner) grantTurn() {
 }
 
 func (s *situation) awaitGrant(w wish) answer {
+	// A turn cannot be taken back, and one that does not arrive would keep the others from theirs.
+	if !s.seen.Cluster(w.member.Cluster).Ready {
+		return answer{result: wait, message: "its cluster is not ready"}
+	}
 	// A member that has returned a turn, and is not back yet, must not stand in its own way.
 	others := *s
 	others.ensemble = s.clone()
@@ -111,10 +117,16 @@ func (s *situation) awaitGrant(w wish) answer {
 // noteTurns makes a restart or a replacement a change of the ensemble. A drain shows only once its member is gone.
 func (p *planner) noteTurns() {
 	for _, turn := range p.turns {
-		if turn.Purpose != v1alpha1.PurposeDrain {
-			message := "waiting for " + wish{p.member(turn.Member), turn.Request()}.String() + p.lastRefusal()
-			p.findings.note(p.timed(turn.Since, waitFor(v1alpha1.ReasonWaitingForReport, message)))
+		granted := wish{p.member(turn.Member), turn.Request()}.String()
+		waiting := p.timed(turn.Since, waitFor(v1alpha1.ReasonWaitingForReport, "waiting for "+granted+p.lastRefusal()))
+		switch {
+		case turn.Purpose != v1alpha1.PurposeDrain:
+			p.findings.note(waiting)
 			p.findings.changes = true
+		case waiting.reason == v1alpha1.ReasonStepStalled:
+			p.findings.warn(granted + " has not ended, and the member counts as stopped: look at its pod, and at its sidecar's log")
+		default:
+			p.findings.wakeAt(waiting.until)
 		}
 	}
 }
