@@ -10,12 +10,13 @@ DIGESTED := ./internal/cli ./test/decisions ./benchmarks/simulator
 SEEDS ?= 100000
 SEED ?= 9
 ROUNDS ?= 4
-# What test-zookeeper and test-members run, as patterns for `go test -run`.
+# What test-zookeeper, test-members and test-day-two run, as patterns for `go test -run`.
 ZOOKEEPER_TESTS ?= ZooKeeper
 MEMBER_FAULTS ?= .
+DAY_TWO ?= .
 
 .PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real test-nemesis soak-real
-.PHONY: help build demo demo-picture digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
+.PHONY: test-day-two help build demo demo-picture digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' Makefile
@@ -49,6 +50,9 @@ test-upgrade: programs ## Upgrade from the first release in mid-move, with real 
 
 test-members: programs ## Let members fail apart from their clusters, and restore the hub, with real etcd
 	$(ON_FLEET) -v -run '^TestMemberFaults/$(value MEMBER_FAULTS)' ./test/ensemble
+
+test-day-two: programs ## Drain, replace, reconfigure, back up and repair real etcd and ZooKeeper under writes; needs Maven and Java
+	$(ON_FLEET) -v -run '^TestDayTwo$(value DAY_TWO)' ./test/ensemble
 
 test-partition: programs ## Cut links, in a network namespace, with real ZooKeeper; needs nftables, and root or uidmap
 	$(ON_FLEET) -v -run '^TestPartition' $(NETWORK_TESTS) ./test/ensemble
