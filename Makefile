@@ -1,7 +1,7 @@
 # Pure Go everywhere: the programs are static, and tests, tools and releases share one build cache.
 export CGO_ENABLED := 0
 
-FLEET_TESTS := $(addprefix ./test/,fleet estimator e2e extend cli install demo)
+FLEET_TESTS := $(addprefix ./test/,fleet estimator e2e extend cli install chart demo)
 # Go's test cache cannot see the programs that a fleet builds and runs. Two fleets at once would starve a small machine.
 ON_FLEET := go test -count 1 -p 1 -parallel 6 -timeout 30m
 NETWORK_TESTS := ./internal/testing/fleet/network
@@ -15,6 +15,7 @@ ZOOKEEPER_TESTS ?= ZooKeeper
 MEMBER_FAULTS ?= .
 DAY_TWO ?= .
 
+.PHONY: test-chart
 .PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real test-nemesis soak-real
 .PHONY: test-day-two help build demo demo-picture digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
 
@@ -44,6 +45,10 @@ test-etcd: programs ## Take real etcd through every change and fault
 
 test-zookeeper: programs ## The same for ZooKeeper: the pinned one, which needs Maven and Java, or the one in ZOOKEEPER_HOME
 	$(ON_FLEET) -v -run '$(value ZOOKEEPER_TESTS)' ./test/ensemble
+
+test-chart: programs ## Render the ensemble chart, and install it with each system's real servers; needs Maven and Java
+	$(ON_FLEET) ./test/chart
+	$(ON_FLEET) -v -run '^TestChart' ./test/ensemble
 
 test-upgrade: programs ## Upgrade from the first release in mid-move, with real etcd; needs a full clone
 	$(ON_FLEET) -v -run '^TestUpgrade' ./test/ensemble

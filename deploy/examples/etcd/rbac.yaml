@@ -1,8 +1,31 @@
+# Generated from deploy/charts/quorum-ensemble by `go run ./tools/examples`.
+# In another namespace, replace "default" throughout this file.
+
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: etcd
   labels: {resourcetemplate.karmada.io/deletion-protected: Always}
+---
+# The agent asks for a turn when its node is cordoned.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: etcd-in-default
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: etcd-in-default
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: etcd-in-default}
+subjects:
+  - {kind: ServiceAccount, namespace: default, name: etcd}
 ---
 # The agent reads one ConfigMap and writes one report. To guard drains, it reads its pod and keeps one budget.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -42,26 +65,6 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: etcd}
 subjects:
   - {kind: ServiceAccount, name: etcd}
----
-# The agent asks for a turn when its node is cordoned. In another namespace, replace "default" in the rest of this file.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: etcd-in-default
-  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
-rules:
-  - apiGroups: [""]
-    resources: [nodes]
-    verbs: [get]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: etcd-in-default
-  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: etcd-in-default}
-subjects:
-  - {kind: ServiceAccount, namespace: default, name: etcd}
 ---
 apiVersion: policy.karmada.io/v1alpha1
 kind: ClusterPropagationPolicy

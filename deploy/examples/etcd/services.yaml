@@ -1,3 +1,5 @@
+# Generated from deploy/charts/quorum-ensemble by `go run ./tools/examples`.
+
 # Gives each member its address.
 apiVersion: v1
 kind: Service
@@ -15,12 +17,6 @@ spec:
     - {name: peer, port: 2380}
     - {name: agent, port: 7790}
 ---
-apiVersion: multicluster.x-k8s.io/v1alpha1
-kind: ServiceExport
-metadata:
-  name: etcd
-  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
----
 # Leads clients to the members that vote in a quorum.
 apiVersion: v1
 kind: Service
@@ -32,6 +28,12 @@ spec:
     app.kubernetes.io/name: etcd
   ports:
     - {name: client, port: 2379}
+---
+apiVersion: multicluster.x-k8s.io/v1alpha1
+kind: ServiceExport
+metadata:
+  name: etcd
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 ---
 apiVersion: multicluster.x-k8s.io/v1alpha1
 kind: ServiceExport

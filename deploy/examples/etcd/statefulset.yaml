@@ -1,8 +1,10 @@
+# Generated from deploy/charts/quorum-ensemble by `go run ./tools/examples`.
+# The hub refuses to delete what has the label deletion-protected. ../README.md tells how to lift that.
+
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: etcd
-  # The hub refuses to delete what has this label. ../README.md tells how to lift that.
   labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   replicas: 5
@@ -38,7 +40,9 @@ spec:
           image: quorum-agent:dev
           command: [/quorum-agent, install, /opt/quorum/quorum-agent]
           resources:
-            requests: {cpu: 10m, memory: 64Mi}
+            requests:
+              cpu: 10m
+              memory: 64Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -60,7 +64,9 @@ spec:
             - {name: peer, containerPort: 2380}
           # No liveness probe: a member may rightly wait for a long time, and a restart brings no quorum back.
           resources:
-            requests: {cpu: 250m, memory: 512Mi}
+            requests:
+              cpu: 250m
+              memory: 512Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -95,7 +101,9 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 3
           resources:
-            requests: {cpu: 20m, memory: 64Mi}
+            requests:
+              cpu: 20m
+              memory: 64Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -110,7 +118,7 @@ spec:
         # The scheduler delivers this one.
         - name: placement
           configMap: {name: etcd-quorum}
-        # ../make-secret.sh makes this one.
+        # The chart makes this one, or else deploy/examples/make-secret.sh.
         - name: secret
           secret: {secretName: etcd, defaultMode: 0440}
         - name: settings

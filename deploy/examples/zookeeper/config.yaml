@@ -1,3 +1,5 @@
+# Generated from deploy/charts/quorum-ensemble by `go run ./tools/examples`.
+
 # The agent's flags, for the server's container and the sidecar alike.
 apiVersion: v1
 kind: ConfigMap

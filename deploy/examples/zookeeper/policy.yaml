@@ -1,3 +1,5 @@
+# Generated from deploy/charts/quorum-ensemble by `go run ./tools/examples`.
+
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:

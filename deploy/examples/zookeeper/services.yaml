@@ -1,3 +1,5 @@
+# Generated from deploy/charts/quorum-ensemble by `go run ./tools/examples`.
+
 # Gives each member its address.
 apiVersion: v1
 kind: Service
@@ -16,12 +18,6 @@ spec:
     - {name: election, port: 3888}
     - {name: agent, port: 7790}
 ---
-apiVersion: multicluster.x-k8s.io/v1alpha1
-kind: ServiceExport
-metadata:
-  name: zk
-  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
----
 # Leads clients to the members that vote in a quorum.
 apiVersion: v1
 kind: Service
@@ -33,6 +29,12 @@ spec:
     app.kubernetes.io/name: zk
   ports:
     - {name: client, port: 2181}
+---
+apiVersion: multicluster.x-k8s.io/v1alpha1
+kind: ServiceExport
+metadata:
+  name: zk
+  labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 ---
 apiVersion: multicluster.x-k8s.io/v1alpha1
 kind: ServiceExport

@@ -1,8 +1,10 @@
+# Generated from deploy/charts/quorum-ensemble by `go run ./tools/examples`.
+# The hub refuses to delete what has the label deletion-protected. ../README.md tells how to lift that.
+
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: zk
-  # The hub refuses to delete what has this label. ../README.md tells how to lift that.
   labels: {resourcetemplate.karmada.io/deletion-protected: Always}
 spec:
   replicas: 5
@@ -38,7 +40,9 @@ spec:
           image: quorum-agent:dev
           command: [/quorum-agent, install, /opt/quorum/quorum-agent]
           resources:
-            requests: {cpu: 10m, memory: 64Mi}
+            requests:
+              cpu: 10m
+              memory: 64Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -56,7 +60,7 @@ spec:
             - name: QUORUM_AGENT_POD
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
             # Java would keep a peer's old address for 30 seconds after DNS has the new one.
-            - {name: SERVER_JVMFLAGS, value: -Xmx512m -Dsun.net.inetaddr.ttl=1 -Dsun.net.inetaddr.negative.ttl=1}
+            - {name: SERVER_JVMFLAGS, value: "-Xmx512m -Dsun.net.inetaddr.ttl=1 -Dsun.net.inetaddr.negative.ttl=1"}
             - {name: JMXDISABLE, value: "true"}
           ports:
             - {name: client, containerPort: 2181}
@@ -64,7 +68,9 @@ spec:
             - {name: election, containerPort: 3888}
           # No liveness probe: a member may rightly wait for a long time, and a restart brings no quorum back.
           resources:
-            requests: {cpu: 250m, memory: 1Gi}
+            requests:
+              cpu: 250m
+              memory: 1Gi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -98,7 +104,9 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 3
           resources:
-            requests: {cpu: 20m, memory: 64Mi}
+            requests:
+              cpu: 20m
+              memory: 64Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -113,7 +121,7 @@ spec:
         # The scheduler delivers this one.
         - name: placement
           configMap: {name: zk-quorum}
-        # ../make-secret.sh makes this one.
+        # The chart makes this one, or else deploy/examples/make-secret.sh.
         - name: secret
           secret: {secretName: zk, defaultMode: 0440}
         - name: settings

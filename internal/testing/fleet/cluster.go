@@ -176,8 +176,8 @@ func (s NodeSpec) node() (*corev1.Node, error) {
 	}, nil
 }
 
-// join registers a cluster with Karmada, in push mode, and waits until workloads can be scheduled to it.
-func (f *Fleet) join(ctx context.Context, c *Cluster) error {
+// Join registers a cluster with Karmada, in push mode, and waits until workloads can be scheduled to it.
+func (f *Fleet) Join(ctx context.Context, c *Cluster) error {
 	name := c.Name + "-karmadactl"
 	err := process.Run(ctx, process.Spec{
 		Name: name, Path: f.programs["karmadactl"], LogPath: f.LogPath(name), Env: []string{"HOME=" + c.Dir},

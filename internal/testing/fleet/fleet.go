@@ -171,7 +171,7 @@ func (f *Fleet) start(ctx context.Context) error {
 	group, groupCtx = errgroup.WithContext(ctx)
 	for _, cluster := range f.Clusters {
 		if !cluster.Spec.Unjoined {
-			group.Go(func() error { return f.join(groupCtx, cluster) })
+			group.Go(func() error { return f.Join(groupCtx, cluster) })
 		}
 	}
 	return group.Wait()

@@ -50,7 +50,7 @@ type ClusterSpec struct {
 	Nodes []NodeSpec
 	// NoStorageClass leaves out the default StorageClass, so that claims stay unbound.
 	NoStorageClass bool
-	// Unjoined leaves the cluster out of Karmada, to host its pods or to be registered by karmada-agent.
+	// Unjoined leaves the cluster out of Karmada, to host its pods, or to be registered by karmada-agent or Fleet.Join.
 	Unjoined bool
 	// Kubernetes is a folder with another version's programs, such as kube-apiserver, to run in place of the pinned ones.
 	Kubernetes string

@@ -18,21 +18,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/program"
 )
 
-// Deploy applies deploy/crds and the example to the hub, with further settings on its policy.
-func (e *Ensemble) Deploy(ctx context.Context, settings map[string]string) error {
-	// A Multi-Cluster Services implementation would have installed this. On loopback, none is needed.
+// AcceptServiceExports gives the clusters the CRD that a Multi-Cluster Services implementation would have installed.
+func AcceptServiceExports(ctx context.Context, f *fleet.Fleet) error {
 	karmada, err := program.KarmadaSource(ctx)
 	if err != nil {
 		return err
 	}
-	for _, cluster := range e.Fleet.Clusters {
+	for _, cluster := range f.Clusters {
 		serviceExports := filepath.Join(karmada, "charts/karmada/_crds/bases/multicluster/multicluster.x-k8s.io_serviceexports.yaml")
 		if err := cluster.ApplyPath(ctx, serviceExports); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// Deploy applies deploy/crds and the example to the hub, with further settings on its policy.
+func (e *Ensemble) Deploy(ctx context.Context, settings map[string]string) error {
+	if err := AcceptServiceExports(ctx, e.Fleet); err != nil {
+		return err
 	}
 	if err := e.Fleet.ApplyCRDs(ctx, e.Fleet.Release()); err != nil {
 		return err
