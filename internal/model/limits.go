@@ -17,3 +17,12 @@ const (
 	// MaxBounds is the most entries in at-most or at-least, and the most domains under at-least that the solver has to search for.
 	MaxBounds = 100
 )
+
+// The limits of the lists of peers that a policy adds to the ConfigMap.
+const (
+	// MaxPeerLists and MaxPeerText, the bytes of a template or a separator, leave room in the document that stores them.
+	MaxPeerLists = 8
+	MaxPeerText  = 1024
+	// MaxPeerListBytes is for all lists together. Linux starts no program with a variable or an argument of 128 KiB.
+	MaxPeerListBytes = 120 << 10
+)

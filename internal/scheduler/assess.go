@@ -27,7 +27,7 @@ func Assess(input Input) (doc *document.Document, wake time.Time) {
 	}
 	seen := observe.Observation{
 		Subject: subject.AsStoredEnsemble(), Template: workload.FromRequirements(nil),
-		Override: doc.Memory.Override, Delivery: delivery.Observe(doc, subject.Existing),
+		Override: doc.Memory.Override, Peers: doc.Memory.Peers, Delivery: delivery.Observe(doc, subject.Existing),
 	}
 	rules := steps.Rules{Mode: v1alpha1.ModeQuorum, Replicas: doc.Replicas, MinAvailable: doc.MinAvailable, Gate: doc.Gate}
 	outcome := steps.Assume(doc.State(), rules, seen.StepObservation(nil)).Describe()

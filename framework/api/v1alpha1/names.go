@@ -33,6 +33,14 @@ const (
 	SettingAddress        = Group + "/address"
 )
 
+// The names of these settings end in a key, which the ConfigMap gets.
+const (
+	// SettingPeers is the template of one member's entry in a list of peers.
+	SettingPeers = Group + "/peers."
+	// SettingPeersSeparator stands between two entries.
+	SettingPeersSeparator = Group + "/peers-separator."
+)
+
 // Annotations on a binding.
 const (
 	// AnnotationPlacement holds the placement document.

@@ -19,6 +19,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/pluginset"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
@@ -114,7 +115,10 @@ func Plan(ctx context.Context, objects []manifest.Object, options Options) (*Res
 			continue
 		}
 		loseReplicas(decision.Document, spared)
-		report := view.Report{Placement: decision.Document.Public(), Verdicts: decision.Verdicts, Spared: spared.Names()}
+		report := view.Report{
+			Placement: decision.Document.Public(), Verdicts: decision.Verdicts, Spared: spared.Names(),
+			PeerLists: delivery.PeerLists(decision.Document),
+		}
 		if s.binding.Spec.SchedulingSuspended() && report.Reason == v1alpha1.ReasonDispatchSuspended {
 			report.Message = "the counts would have to change; lift the binding's suspension.scheduling"
 		}

@@ -3,6 +3,8 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -49,6 +51,23 @@ func (p *page) table(title string, rows [][]string) {
 	p.line("%s:", title)
 	for _, row := range aligned(rows) {
 		p.line("  %s", row)
+	}
+}
+
+func (p *page) peerLists(r *Report) {
+	if len(r.PeerLists) == 0 {
+		return
+	}
+	title := "In the ConfigMap " + v1alpha1.ObjectName(r.Workload.Name)
+	if len(r.Steps) > 0 {
+		title += ", before the steps"
+	}
+	p.line("%s:", title)
+	for _, key := range slices.Sorted(maps.Keys(r.PeerLists)) {
+		p.line("  %s:", key)
+		for line := range strings.SplitSeq(r.PeerLists[key], "\n") {
+			p.line("    %s", line)
+		}
 	}
 }
 

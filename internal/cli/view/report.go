@@ -27,6 +27,8 @@ type Report struct {
 	Leader int32 `json:"leader,omitempty"`
 	// RoundTrips are those that the members measure between their regions.
 	RoundTrips []RoundTrip `json:"roundTrips,omitempty"`
+	// PeerLists has the keys that the policy adds to the ConfigMap, in a plan.
+	PeerLists map[string]string `json:"peerLists,omitempty"`
 	// Outage is the domain that `plan --lose-each` took away, as LEVEL=DOMAIN.
 	Outage string `json:"outage,omitempty"`
 	// Spared lists the clusters that a plan's outage hits, and in which this workload has a zone left.
@@ -95,6 +97,7 @@ func (p *Painter) Draw(r *Report) string {
 		page.line("%s", tolerance(r))
 	}
 	page.roundTrips(r.RoundTrips)
+	page.peerLists(r)
 	page.steps(r.Steps, r.WithoutReplicas)
 	if len(r.Warnings) > 0 {
 		page.line("Warnings:")

@@ -44,7 +44,7 @@ func Placement(from Stages) Draft {
 		Memory: document.Memory{
 			Progress: state.Progress, Term: from.Target.Candidates.Term.Name, BetterSince: from.Target.BetterSince,
 			Answered: seen.Stored.Memory.Answered, Override: seen.Override, Estimates: from.describeEstimates(), Switch: noteSwitch(seen),
-			Zones: from.Zones.Memory,
+			Zones: from.Zones.Memory, Peers: seen.Peers,
 		},
 	}
 	if triggered := seen.Spec.RescheduleTriggeredAt; triggered != nil && from.Target.AnswersRebalancer(seen, state.Goal) {

@@ -15,8 +15,8 @@ import (
 // warnOfManifest says what in the workload, or around it, will keep the pods from working where they are placed.
 func (s Stages) warnOfManifest(doc *document.Document, counts model.Counts) []string {
 	return slices.Concat(
-		warnOfRefusedWorks(s.Seen), warnOfPeers(s.Seen, doc.Members, counts), warnOfSupplies(s.Seen, doc, counts),
-		warnOfCountOverrides(s.Seen), warnOfMissingReporter(s.Seen), warnOfRetainedCounts(s.Seen),
+		warnOfRefusedWorks(s.Seen), warnOfPeers(s.Seen, doc.Members, counts), warnOfMissingKeys(s.Seen),
+		warnOfSupplies(s.Seen, doc, counts), warnOfCountOverrides(s.Seen), warnOfMissingReporter(s.Seen), warnOfRetainedCounts(s.Seen),
 	)
 }
 
@@ -60,8 +60,9 @@ func warnOfPeers(seen *observe.Observation, members []v1alpha1.Member, counts mo
 		}
 	}
 	if len(absent) > 0 {
-		return []string{fmt.Sprintf("%s will not exist, but the pods expect them, in %s; read the peers from the ConfigMap %s instead",
-			model.ListSome(absent, " and "), model.ListSome(places, " and "), v1alpha1.ObjectName(workload))}
+		return []string{fmt.Sprintf("%s will not exist, but the pods expect them, in %s; read the peers from the ConfigMap %s instead, "+
+			"where the policy's annotation %sKEY lists them in the application's own syntax",
+			model.ListSome(absent, " and "), model.ListSome(places, " and "), v1alpha1.ObjectName(workload), v1alpha1.SettingPeers)}
 	}
 	if len(counts) < 2 {
 		return nil
@@ -71,6 +72,23 @@ func warnOfPeers(seen *observe.Observation, members []v1alpha1.Member, counts mo
 			"a manifest that computes its peers as %s-0, %[2]s-1 and so on cannot work across clusters", peers, workload)}
 	}
 	return nil
+}
+
+// warnOfMissingKeys finds a key that is spelt one way in the policy and another in the pods.
+func warnOfMissingKeys(seen *observe.Observation) (warnings []string) {
+	lists := seen.Peers.Lists
+	if len(lists) == 0 {
+		return nil
+	}
+	name := v1alpha1.ObjectName(seen.Spec.Resource.Name)
+	for _, key := range seen.Template.KeysNeededOf(name) {
+		isListed := slices.ContainsFunc(lists, func(list model.PeerList) bool { return list.Key == key })
+		if !isListed && !model.IsOwnKey(key) && len(warnings) < model.MaxListed {
+			warnings = append(warnings, fmt.Sprintf("the pods cannot start without the key %s, which the ConfigMap %s lacks; "+
+				"correct the key, or add the annotation %s to the policy", key, name, v1alpha1.SettingPeers+key))
+		}
+	}
+	return warnings
 }
 
 func appendNew(list []string, item string) []string {

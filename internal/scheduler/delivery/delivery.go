@@ -82,8 +82,9 @@ type GeneratedWork struct {
 	Cluster string
 	// OldName marks a Work that has the first release's name, and Emptied one of those that carries nothing any more.
 	OldName, Emptied bool
-	// Placement and Peers are a ConfigMap's contents.
+	// Placement, Peers and PeerLists are a ConfigMap's contents.
 	Placement, Peers string
+	PeerLists        map[string]string
 
 	Created     time.Time
 	Terminating bool

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"encoding/json"
+	"maps"
 	"strings"
 
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // WorkKey names our Work as Karmada would. Karmada looks for no other Work when an object is deleted in a cluster.
@@ -55,6 +57,10 @@ func ReadGeneratedWork(work *workv1alpha1.Work) *GeneratedWork {
 	manifests := work.Spec.Workload.Manifests
 	if generated.Kind == PeersWork && len(manifests) == 1 && json.Unmarshal(manifests[0].Raw, &configMap) == nil {
 		generated.Placement, generated.Peers = configMap.Data[v1alpha1.KeyPlacement], configMap.Data[v1alpha1.KeyPeers]
+		maps.DeleteFunc(configMap.Data, func(key, _ string) bool { return model.IsOwnKey(key) })
+		if len(configMap.Data) > 0 {
+			generated.PeerLists = configMap.Data
+		}
 	}
 	var report v1alpha1.MembershipStatus
 	statuses := work.Status.ManifestStatuses
@@ -100,8 +106,7 @@ func (g *GeneratedWork) manifest() string {
 			TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.APIVersion, Kind: string(g.Kind)}, ObjectMeta: object,
 		})
 	}
-	return mustJSON(corev1.ConfigMap{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: string(g.Kind)}, ObjectMeta: object,
-		Data: map[string]string{v1alpha1.KeyPlacement: g.Placement, v1alpha1.KeyCluster: g.Cluster, v1alpha1.KeyPeers: g.Peers},
-	})
+	data := map[string]string{v1alpha1.KeyPlacement: g.Placement, v1alpha1.KeyCluster: g.Cluster, v1alpha1.KeyPeers: g.Peers}
+	maps.Copy(data, g.PeerLists)
+	return mustJSON(corev1.ConfigMap{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: string(g.Kind)}, ObjectMeta: object, Data: data})
 }

@@ -16,7 +16,7 @@ import (
 type Seen struct {
 	// Delivered has the clusters in which pods may start.
 	Delivered map[string]bool
-	// Recorded says that the recovery copy and every ConfigMap have the document's members.
+	// Recorded says that the recovery copy and every ConfigMap have the document's members, and the ConfigMaps its lists of peers.
 	Recorded bool
 	Conflict *framework.Refusal
 	Reports  []steps.Report
@@ -35,10 +35,11 @@ func Observe(doc *document.Document, existing *Existing) Seen {
 	if rules != nil {
 		seen.observeOverride(doc, existing, rules)
 	}
+	lists := PeerLists(doc)
 	for _, host := range hostsOf(doc) {
 		arrived := true
 		for _, kind := range workKinds(doc) {
-			arrived = seen.observeGenerated(doc, existing, kind, host.Name) && arrived
+			arrived = seen.observeGenerated(doc, existing, kind, host.Name, lists) && arrived
 		}
 		seen.Delivered[host.Name] = arrived && (!doc.Memory.Override.Ordinals || seen.Delivered[host.Name])
 	}
@@ -93,7 +94,7 @@ func mostEverSent(doc *document.Document, cluster string) int32 {
 }
 
 // observeGenerated reports whether the generated Work is applied in its cluster.
-func (s *Seen) observeGenerated(doc *document.Document, existing *Existing, kind WorkKind, cluster string) bool {
+func (s *Seen) observeGenerated(doc *document.Document, existing *Existing, kind WorkKind, cluster string, lists map[string]string) bool {
 	name := v1alpha1.ObjectName(doc.Workload.Name)
 	if other := existing.takenIn(cluster); other != "" {
 		s.conflict(v1alpha1.ReasonObjectConflict, other+", and this workload needs that name; rename or delete it")
@@ -106,7 +107,7 @@ func (s *Seen) observeGenerated(doc *document.Document, existing *Existing, kind
 	case generated == nil || !generated.belongsTo(doc):
 		s.Recorded = s.Recorded && kind != PeersWork
 		return false
-	case kind == PeersWork && generated.Epoch != doc.Epoch:
+	case kind == PeersWork && (generated.Epoch != doc.Epoch || !maps.Equal(generated.PeerLists, lists)):
 		s.Recorded = false
 	}
 	if generated.NameTaken {

@@ -78,15 +78,15 @@ func writeWorks(doc *document.Document, existing *Existing, origin Origin) []Wri
 		return nil
 	}
 	var writes []Write
-	placement, peers := doc.Published(), doc.Peers()
+	placement, peers, lists := doc.Published(), doc.Peers(), PeerLists(doc)
 	for _, host := range hosts {
 		if existing.takenIn(host.Name) != "" || existing.isGone(host.Name) {
 			continue
 		}
 		for _, kind := range workKinds(doc) {
-			wanted := &GeneratedWork{Origin: origin, Kind: kind, Cluster: host.Name, Placement: placement, Peers: peers}
+			wanted := &GeneratedWork{Origin: origin, Kind: kind, Cluster: host.Name, Placement: placement, Peers: peers, PeerLists: lists}
 			if kind == ReportWork {
-				wanted.Placement, wanted.Peers, wanted.Recovery = "", "", ""
+				wanted.Placement, wanted.Peers, wanted.PeerLists, wanted.Recovery = "", "", nil, ""
 			}
 			writes = append(writes, writeWork(doc, existing, wanted)...)
 		}
@@ -106,7 +106,8 @@ func writeWork(doc *document.Document, existing *Existing, wanted *GeneratedWork
 		return append([]Write{{Work: wanted}}, handOver(old, wanted)...)
 	}
 	var writes []Write
-	if current.Placement != wanted.Placement || current.Peers != wanted.Peers || current.Recovery != wanted.Recovery {
+	if current.Placement != wanted.Placement || current.Peers != wanted.Peers || current.Recovery != wanted.Recovery ||
+		!maps.Equal(current.PeerLists, wanted.PeerLists) {
 		wanted.Version = current.Version
 		writes = append(writes, Write{Work: wanted})
 	}

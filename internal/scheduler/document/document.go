@@ -35,6 +35,7 @@ type Memory struct {
 	Answered time.Time `json:"answered,omitzero"`
 	Override Override  `json:"override,omitzero"`
 	Zones    Zones     `json:"zones,omitzero"`
+	Peers    Peers     `json:"peers,omitzero"`
 	// Switch is set for a while after a workload was taken over with the full count in each of several clusters.
 	Switch Switch `json:"switch,omitzero"`
 	// Estimates is what the estimators last said, for `explain`.

@@ -40,6 +40,8 @@ type Observation struct {
 	Architecture Architecture
 	// Override is what the workload's OverridePolicy must set.
 	Override document.Override
+	// Peers is what the lists that the policy adds to the ConfigMap must be written from.
+	Peers document.Peers
 	// Delivery is how far the stored document has got.
 	Delivery delivery.Seen
 	// Writes is nil unless the policy says where an ensemble's clients are, or where its leader should be.
@@ -67,7 +69,7 @@ func Observe(ctx context.Context, subject *Subject, hub Hub) (*Observation, erro
 	if err := subject.checkDivisible(ctx, hub); err != nil {
 		return nil, err
 	}
-	if refusal := checkLimits(subject); refusal != nil {
+	if refusal := cmp.Or(checkLimits(subject), checkPeerLists(subject)); refusal != nil {
 		return nil, refusal
 	}
 	template, err := readTemplate(ctx, subject, hub)
@@ -92,7 +94,7 @@ func Observe(ctx context.Context, subject *Subject, hub Hub) (*Observation, erro
 		return nil, refusal
 	}
 	seen.Delivery = delivery.Observe(subject.Stored, subject.Existing)
-	seen.Writes = seen.writes()
+	seen.Writes, seen.Peers = seen.writes(), seen.peers()
 	if inspector, can := hub.(Inspector); can {
 		seen.Details = seen.inspect(ctx, inspector)
 	}

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"strings"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
@@ -22,7 +21,7 @@ func (o *Observation) StepRules() steps.Rules {
 	rules.Rolling, rules.Partition = o.Override.Rolling, o.Override.Partition
 
 	naming := &rules.Naming
-	naming.Workload, naming.Namespace, naming.Service = self.Name, delivery.Namespace(self), cmp.Or(o.Template.Service, self.Name)
+	naming.Workload, naming.Namespace, naming.Service = self.Name, delivery.Namespace(self), o.service()
 	naming.LocalOrdinals, naming.FirstOrdinal = !o.Override.Ordinals, o.Template.FirstOrdinal
 	for _, claim := range o.Template.Claims {
 		naming.Claims = append(naming.Claims, claim.Name)
@@ -32,14 +31,14 @@ func (o *Observation) StepRules() steps.Rules {
 
 // StepObservation is what package steps must know of the clusters. stranded counts the replicas that stay unschedulable.
 func (o *Observation) StepObservation(stranded model.Counts) steps.Observation {
+	// What was delivered is the stored override and the stored lists. New ones have yet to arrive.
+	isStored := o.Override == o.Stored.Memory.Override && o.Peers.Equal(o.Stored.Memory.Peers)
 	inCluster := func(name string) steps.Cluster {
 		work, hasWork := o.Existing.Works[name]
 		seen := steps.Cluster{
 			ID: name, Suspended: o.IsSuspended(name), HasWork: hasWork, OrdinalStart: work.OrdinalStart,
 			HasPeers: o.Existing.HasPeers(name), WorkHasMore: o.Override.Ordinals && work.Replicas > o.Dispatched[name],
-			Status: o.statusIn(name), Stranded: stranded[name],
-			// What was delivered is the stored override. A new one has yet to arrive.
-			Delivered: o.Delivery.Delivered[name] && o.Override == o.Stored.Memory.Override,
+			Status: o.statusIn(name), Stranded: stranded[name], Delivered: o.Delivery.Delivered[name] && isStored,
 		}
 		if c := o.Fleet.Get(name); c != nil {
 			seen.ID, seen.Location, seen.Ready, seen.ReadyChanged = c.ID(), &c.Location, c.Ready, c.ReadyChanged

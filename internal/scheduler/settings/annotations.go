@@ -26,7 +26,7 @@ const (
 	maxWait        = 365 * 24 * time.Hour
 )
 
-// readers has one entry for each setting.
+// readers has one entry for each setting but the keyed ones.
 var readers = map[string]func(s *Settings, value string) error{
 	v1alpha1.SettingSurvive:      func(s *Settings, v string) (err error) { s.Survive, err = list(v, level); return },
 	v1alpha1.SettingMajorityIn:   func(s *Settings, v string) (err error) { s.MajorityIn, err = majorityIn(v); return },
@@ -81,15 +81,19 @@ var homes = map[string]string{
 }
 
 func (s *Settings) readAnnotations(annotations map[string]string) error {
+	var hasKeyed bool
 	for _, name := range slices.Sorted(maps.Keys(annotations)) {
 		value := annotations[name]
 		read, known := readers[name]
 		switch {
 		case homes[name] != "":
 			return fmt.Errorf("the policy's annotation %s is not a setting; it belongs %s", name, homes[name])
+		case isKeyed(name):
+			hasKeyed = true
+			continue
 		case !known && isMeantForUs(name):
 			_, typed, _ := strings.Cut(name, "/")
-			return fmt.Errorf("the policy's annotation %s is not a setting; %s", name, advice(typed, prefix, settingNames()))
+			return fmt.Errorf("the policy's annotation %s is not a setting; %s", name, adviseOfName(typed))
 		case !known:
 			continue
 		case len(value) > maxValueLength:
@@ -102,6 +106,9 @@ func (s *Settings) readAnnotations(annotations map[string]string) error {
 			}
 			return fmt.Errorf("the policy's annotation %s is %q: %w", name, value, err)
 		}
+	}
+	if hasKeyed {
+		return s.readPeers(annotations)
 	}
 	return nil
 }
@@ -119,7 +126,7 @@ func CheckClusterAnnotation(name string) error {
 	switch {
 	case slices.Contains(clusterAnnotations, name):
 		return nil
-	case isSetting:
+	case isSetting || isKeyed(name):
 		return errors.New("it belongs on a policy")
 	case homes[name] != "":
 		return errors.New("it belongs " + homes[name])
@@ -156,7 +163,7 @@ func isMeantForUs(name string) bool {
 		return true
 	}
 	_, known := readers[prefix+rest]
-	return known && (distance(group, v1alpha1.Group) <= 3 || strings.HasPrefix(group, v1alpha1.SchedulerName+"."))
+	return (known || isKeyed(prefix+rest)) && (distance(group, v1alpha1.Group) <= 3 || strings.HasPrefix(group, v1alpha1.SchedulerName+"."))
 }
 
 func squeeze(value string) string { return strings.ToLower(strings.Join(strings.Fields(value), "")) }

@@ -67,10 +67,10 @@ type releasedSettings struct {
 
 var addedSettings = addedFields[Settings]()
 
-// addedFields lists the fields of T that releasedSettings lacks.
+// addedFields lists the fields of T that releasedSettings lacks, but for those that are tagged as bearing on no goal.
 func addedFields[T any]() (added []reflect.StructField) {
 	for field := range reflect.TypeFor[T]().Fields() {
-		if _, released := reflect.TypeFor[releasedSettings]().FieldByName(field.Name); !released {
+		if _, released := reflect.TypeFor[releasedSettings]().FieldByName(field.Name); !released && field.Tag.Get("digest") != "-" {
 			added = append(added, field)
 		}
 	}

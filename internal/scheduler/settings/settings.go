@@ -62,6 +62,8 @@ type Settings struct {
 	RebalanceAfter time.Duration
 	StepTimeout    time.Duration
 	Address        string
+	// Peers is nil unless an ensemble's policy has a template. An edit of one must not abandon a move.
+	Peers *Peers `digest:"-"`
 
 	// Duplicated gives every cluster the full count.
 	Duplicated bool
@@ -115,11 +117,12 @@ func ParseAs(
 		s.Nature = ""
 	}
 	s.OddSpread, s.Levels = s.OddSpread && s.Mode == v1alpha1.ModeQuorum, s.levels()
+	idlePeers := s.checkPeersHaveMembers(annotations)
 	// A policy may select an ensemble and its clients alike.
 	if s.Mode != v1alpha1.ModeQuorum {
-		s.Writes, s.GuardsDrains = nil, false
+		s.Writes, s.Peers, s.GuardsDrains = nil, nil, false
 	}
-	if err := cmp.Or(s.checkMode(annotations), s.checkTogether(spec.Replicas), s.checkBounds()); err != nil {
+	if err := cmp.Or(s.checkMode(annotations), idlePeers, s.checkTogether(spec.Replicas), s.checkBounds()); err != nil {
 		return nil, &framework.Refusal{Reason: v1alpha1.ReasonInvalidSetting, Message: err.Error()}
 	}
 	return s, nil

@@ -3,7 +3,6 @@ package steps
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -26,26 +25,10 @@ type Naming struct {
 	Claims []string
 }
 
-// address fills in the template. Every decision does so for every member, which is too often to build a strings.Replacer.
 func (n Naming) address(member *v1alpha1.Member, h *host) string {
-	// These are in the order of model.AddressPlaceholders.
-	values := [...]string{
-		member.Name, h.clusterID, n.Service, n.Namespace,
-		strconv.Itoa(int(member.ID)), strconv.Itoa(int(model.Ordinal(member.Name))), n.Workload,
-	}
-	address := make([]byte, 0, 128)
-	for rest := n.Address; rest != ""; {
-		i := -1
-		if rest[0] == '{' {
-			i = slices.IndexFunc(model.AddressPlaceholders, func(name string) bool { return strings.HasPrefix(rest, name) })
-		}
-		if i < 0 {
-			address, rest = append(address, rest[0]), rest[1:]
-		} else {
-			address, rest = append(address, values[i]...), rest[len(model.AddressPlaceholders[i]):]
-		}
-	}
-	return string(address)
+	return model.Identity{
+		ID: member.ID, Name: member.Name, Cluster: h.clusterID, Service: n.Service, Namespace: n.Namespace, Workload: n.Workload,
+	}.Fill(n.Address)
 }
 
 func checkAddress(member v1alpha1.Member, others []v1alpha1.Member) *framework.Refusal {

@@ -102,6 +102,35 @@ func (t *Template) needs() (needs []Need) {
 	return needs
 }
 
+// KeysNeededOf lists the keys of a ConfigMap that a variable or a volume names, unless it is optional.
+func (t *Template) KeysNeededOf(configMap string) (keys []string) {
+	add := func(name string, optional *bool, items ...corev1.KeyToPath) {
+		for _, item := range items {
+			if name == configMap && !ptr.Deref(optional, false) && !slices.Contains(keys, item.Key) {
+				keys = append(keys, item.Key)
+			}
+		}
+	}
+	for _, container := range t.containers() {
+		for _, variable := range container.Env {
+			if from := ptr.Deref(variable.ValueFrom, corev1.EnvVarSource{}).ConfigMapKeyRef; from != nil {
+				add(from.Name, from.Optional, corev1.KeyToPath{Key: from.Key})
+			}
+		}
+	}
+	for _, volume := range t.Pod.Spec.Volumes {
+		if from := volume.ConfigMap; from != nil {
+			add(from.Name, from.Optional, from.Items...)
+		}
+		for _, source := range ptr.Deref(volume.Projected, corev1.ProjectedVolumeSource{}).Sources {
+			if from := source.ConfigMap; from != nil {
+				add(from.Name, from.Optional, from.Items...)
+			}
+		}
+	}
+	return keys
+}
+
 // hostLabel matches one label of a host name.
 var hostLabel = regexp.MustCompile(`[A-Za-z0-9_-]+`)
 
