@@ -17,7 +17,7 @@ DAY_TWO ?= .
 
 .PHONY: test-chart
 .PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real test-nemesis soak-real
-.PHONY: test-day-two help build demo demo-picture digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
+.PHONY: test-day-two test-peers help build demo demo-picture digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' Makefile
@@ -61,6 +61,9 @@ test-day-two: programs ## Drain, replace, reconfigure, back up and repair real e
 
 test-partition: programs ## Cut links, in a network namespace, with real ZooKeeper; needs nftables, and root or uidmap
 	$(ON_FLEET) -v -run '^TestPartition' $(NETWORK_TESTS) ./test/ensemble
+
+test-peers: programs ## Run stock ZooKeeper and NATS from lists of peers, with no agent; needs what test-zookeeper needs
+	$(ON_FLEET) -v -run '^TestPeers' ./test/ensemble
 
 test-real: ## Follow the manual with real kubelets, images and DNS, and lose a region; needs root, and installs packages with apt
 	tools/node/install-packages.sh

@@ -39,6 +39,14 @@ func AcceptServiceExports(ctx context.Context, f *fleet.Fleet) error {
 
 // Deploy applies deploy/crds and the example to the hub, with further settings on its policy.
 func (e *Ensemble) Deploy(ctx context.Context, settings map[string]string) error {
+	manifests, err := e.Manifests("config.yaml", "policy.yaml", "rbac.yaml", "services.yaml", "statefulset.yaml")
+	if err != nil {
+		return err
+	}
+	return e.deploy(ctx, manifests, settings)
+}
+
+func (e *Ensemble) deploy(ctx context.Context, manifests []byte, settings map[string]string) error {
 	if err := AcceptServiceExports(ctx, e.Fleet); err != nil {
 		return err
 	}
@@ -46,10 +54,6 @@ func (e *Ensemble) Deploy(ctx context.Context, settings map[string]string) error
 		return err
 	}
 
-	manifests, err := e.Manifests("config.yaml", "policy.yaml", "rbac.yaml", "services.yaml", "statefulset.yaml")
-	if err != nil {
-		return err
-	}
 	const anchor = "  annotations:\n"
 	added := fmt.Sprintf("%s    %s: %q\n", anchor, v1alpha1.SettingAddress, e.Subnet.AddressSetting())
 	for _, name := range slices.Sorted(maps.Keys(settings)) {

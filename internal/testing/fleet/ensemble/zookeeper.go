@@ -58,6 +58,9 @@ type zooKeeperClient struct {
 func connectZooKeeper(address string, config *tls.Config) (Client, error) {
 	address += ":2181"
 	c := zooKeeperClient{dial: func() (net.Conn, error) {
+		if config == nil {
+			return net.DialTimeout("tcp", address, longestCall)
+		}
 		return tls.DialWithDialer(&net.Dialer{Timeout: longestCall}, "tcp", address, config)
 	}}
 	var err error

@@ -58,6 +58,7 @@ var tools = map[string]tool{
 	"kubectl":                      {"fleet", kubernetes + "/cmd/kubectl", fleetTags},
 	"kubelet":                      {"node", kubernetes + "/cmd/kubelet", fleetTags},
 	"kwok":                         {"kwok", "sigs.k8s.io/kwok/cmd/kwok", ""},
+	"nats-server":                  {"nats", "github.com/nats-io/nats-server/v2", ""},
 	"promtool":                     {"promtool", "github.com/prometheus/prometheus/cmd/promtool", fleetTags + ",remove_all_sd"},
 }
 
