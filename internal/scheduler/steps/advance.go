@@ -124,7 +124,7 @@ func (p *planner) resume() {
 	}
 	p.paused = false
 	if p.bootstrapped {
-		p.resumed = p.timestamp()
+		p.resumed, p.restarted = p.timestamp(), p.timestamp()
 	}
 	for _, step := range p.underway {
 		step.record().since = p.timestamp()

@@ -32,6 +32,7 @@ type ensemble struct {
 	trialReplicas         *int32
 	takenBack             int64
 	majorityLost, resumed time.Time
+	restarted             time.Time
 }
 
 // host is a Host decoded.

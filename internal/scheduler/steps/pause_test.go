@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
@@ -90,4 +91,22 @@ func TestAMajorityThatIsLostSoonAfterAPauseIsToldAtOnce(t *testing.T) {
 	r.broken = 1
 	r.run()
 	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonNoMajority)
+}
+
+func TestReportsFromBeforeAPauseAreNotBelieved(t *testing.T) {
+	r := running(t, v1alpha1.GateReported, counts{"a": 1, "b": 1, "c": 1})
+	old := r.reports[2]
+	old.ApplicationID, old.Alarms = "old", []string{v1alpha1.AlarmCorrupt}
+	for _, replicas := range []int32{0, 3} {
+		r.rules.Replicas = replicas
+		r.pass(5 * time.Second)
+	}
+	r.reports[0].ApplicationID, r.reports[2] = "restored", old
+	r.decide()
+	r.expect(v1alpha1.PhaseStable, "")
+
+	// A member that still serves the old data is another matter.
+	r.reports[2].Heartbeat, r.reports[2].Alarms = r.now, nil
+	r.decide()
+	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonSplitEnsemble)
 }

@@ -76,7 +76,12 @@ func (r *Report) links() model.Links {
 }
 
 // isFresh is false of any report from a cluster that cannot be reached, which keeps its last one for ever.
+// It is also false of one from before a pause ended: a restore may have replaced the data, with its id and its alarms.
 func (s *situation) isFresh(report *Report) bool {
+	// A leader whose clock is behind its predecessor's must not take every report for an old one.
+	if report.Heartbeat.Before(s.restarted) && s.isPast(s.restarted) {
+		return false
+	}
 	return s.seen.Cluster(report.Cluster).Ready && !s.isPast(report.Heartbeat.Add(v1alpha1.ReportLifetime))
 }
 

@@ -48,6 +48,8 @@ type Progress struct {
 	TrialReplicas *int32 `json:"trialReplicas,omitempty"`
 	// Resumed is when a pause ended, until a majority is seen.
 	Resumed time.Time `json:"resumed,omitzero"`
+	// Restarted is when the last pause ended. Unlike Resumed it outlasts the first majority, as the reports from before it do.
+	Restarted time.Time `json:"restarted,omitzero"`
 	// MajorityLost is since when no majority has been seen to be ready.
 	MajorityLost time.Time `json:"majorityLost,omitzero"`
 	// TakenBack is the epoch at which the members were taken from a report, for as long as dispatch stays suspended.
