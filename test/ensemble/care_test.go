@@ -28,6 +28,7 @@ func TestDayTwoCare(t *testing.T) {
 			s.event(t, "the hub refuses to delete the example", s.deletionIsRefused)
 			s.event(t, "doctor finds what is broken, and its fix works", s.seeTheDoctor)
 			s.event(t, "the volumes grow with every pod running", s.growVolumes)
+			s.event(t, "drains are still guarded", s.drainAfterGrowth)
 			s.event(t, "a pause holds a failover, and history tells of it", s.pausedFailover)
 			s.event(t, "wait follows an edit, and later members have the new size", func(t *testing.T) {
 				must.Succeed(t, s.Scale(t.Context(), 7))

@@ -2,6 +2,7 @@ package ensemble_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,9 +11,11 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/doctor"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/volumes"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
@@ -78,6 +81,30 @@ func (s *story) growVolumes(t *testing.T) {
 		t.Errorf("the containers were %v, and are %v", running, now)
 	}
 	s.statefulSetsOwnTheirPods(t)
+}
+
+// drainAfterGrowth has a sidecar that knew the earlier StatefulSet write the budget, which must not be collected for that.
+func (s *story) drainAfterGrowth(t *testing.T) {
+	member := s.placement.Members[0]
+	ownedBudget := func() (budget policyv1.PodDisruptionBudget) {
+		must.Eventually(t, patience, func(context.Context) error {
+			set := &appsv1.StatefulSet{}
+			err := errors.Join(s.getIn(t, member.Cluster, s.Workload, set), s.getIn(t, member.Cluster, v1alpha1.ObjectName(s.Workload), &budget))
+			if owners := budget.OwnerReferences; err == nil && (len(owners) != 1 || owners[0].UID != set.UID) {
+				return fmt.Errorf("the budget's owners are %v, and the StatefulSet is %s", owners, set.UID)
+			}
+			return err
+		})
+		return budget
+	}
+	before, node := ownedBudget(), must.Value(s.podOf(t.Context(), member)).Spec.NodeName
+	must.Succeed(t, s.drain(t.Context(), member, node, patience))
+	must.Value(s.Fleet.Cluster(member.Cluster).Kubectl(t.Context(), "uncordon", node))
+	s.settle(t, "2/2/1")
+	s.awaitShutBudgets(t)
+	if ownedBudget().UID != before.UID {
+		t.Error("the budget was gone during the drain")
+	}
 }
 
 func (s *story) suspendDispatch(t *testing.T, suspended bool) {

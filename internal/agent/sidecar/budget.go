@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -60,6 +61,8 @@ type budget struct {
 	name, pod            string
 	// self is the pod as it was last read, or nil.
 	self *podObject
+	// lastOwner is the last that the budget was seen to have.
+	lastOwner types.UID
 }
 
 func newBudget(client dynamic.Interface, workload v1alpha1.Workload, pod string) *budget {
@@ -89,7 +92,7 @@ func (b *budget) readPod(ctx context.Context) (*podObject, error) {
 	return self, err
 }
 
-// knowPod reads the pod once, for its node, its labels and its owner.
+// knowPod reads the pod once, for its node and its labels.
 func (b *budget) knowPod(ctx context.Context) (err error) {
 	if b.self == nil {
 		_, err = b.readPod(ctx)
@@ -152,10 +155,11 @@ func (b *budget) write(ctx context.Context, old *unstructured.Unstructured, cove
 	}
 	wanted := budgetObject{TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"}}
 	wanted.Name, wanted.Labels = b.name, map[string]string{managedByLabel: managedBy}
-	if owner := metav1.GetControllerOf(b.self); owner != nil {
-		wanted.OwnerReferences = []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}}
-	}
+	isOrphan := old != nil && len(old.GetOwnerReferences()) == 0
 	if old != nil {
+		if !isOrphan {
+			b.lastOwner = old.GetOwnerReferences()[0].UID
+		}
 		wanted.ResourceVersion = old.GetResourceVersion()
 		if selector := selectorOf(old); selector != nil && len(selector.MatchExpressions) == 1 {
 			names = append(names, slices.DeleteFunc(selector.MatchExpressions[0].Values, func(name string) bool { return name == b.pod })...)
@@ -166,14 +170,34 @@ func (b *budget) write(ctx context.Context, old *unstructured.Unstructured, cove
 		{Key: podNameLabel, Operator: metav1.LabelSelectorOpIn, Values: slices.Compact(names)},
 	}}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&wanted)
-	switch object := (&unstructured.Unstructured{Object: fields}); {
-	case err != nil:
+	isAsWanted := old != nil && reflect.DeepEqual(old.Object["spec"], fields["spec"])
+	if err != nil || isAsWanted && !isOrphan {
+		return err
+	}
+	object, owners := &unstructured.Unstructured{Object: fields}, b.owners(ctx, isOrphan)
+	switch object.SetOwnerReferences(owners); {
 	case old == nil:
 		_, err = b.budgets.Create(ctx, object, metav1.CreateOptions{})
-	case !reflect.DeepEqual(old.Object["spec"], fields["spec"]):
+	case !isAsWanted || owners != nil:
 		_, err = b.budgets.Update(ctx, object, metav1.UpdateOptions{})
 	}
 	return err
+}
+
+// owners reads the pod anew, since grow-volumes replaces the StatefulSet under it. A budget whose owner is gone would be
+// deleted, and every pod here could be evicted. So in doubt it gets none, until the next look.
+func (b *budget) owners(ctx context.Context, isOrphan bool) []metav1.OwnerReference {
+	self, err := b.readPod(ctx)
+	if err != nil {
+		b.lastOwner = "" // so that the next look does not take this write for the StatefulSet's doing
+		return nil
+	}
+	// A StatefulSet that is being deleted may let go of the budget before it does of the pod.
+	owner := metav1.GetControllerOf(self)
+	if owner == nil || isOrphan && owner.UID == b.lastOwner {
+		return nil
+	}
+	return []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}}
 }
 
 // remove deletes the budget. An agent without the right to see one has never made one.
