@@ -77,11 +77,15 @@ func (s *session) checkBackupFile(path string) error {
 		}
 		return nil
 	}
-	if _, err := os.Lstat(path); err == nil {
-		return live.Refusal(path + " exists, and no backup is overwritten: name a new file")
-	}
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return fmt.Errorf("the folder for the backup: %w", err)
+	}
+	return refuseToOverwrite(path)
+}
+
+func refuseToOverwrite(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return live.Refusal(path + " exists, and no backup is overwritten: name a new file")
 	}
 	return nil
 }
@@ -110,7 +114,8 @@ func saveToFile(ctx context.Context, ensemble *data.Ensemble, source v1alpha1.Me
 	if err != nil {
 		return saved, err
 	}
-	if err = errors.Join(partial.Sync(), partial.Close()); err == nil {
+	// Another backup may have taken the name during the copy.
+	if err = errors.Join(partial.Sync(), partial.Close(), refuseToOverwrite(path)); err == nil {
 		err = os.Rename(partial.Name(), path)
 	}
 	if err != nil {

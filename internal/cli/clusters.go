@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,7 +25,31 @@ func (s *session) addMemberContexts(command *cobra.Command) *memberContexts {
 	command.Flags().StringArrayVar((*[]string)(&given), "member-context", nil,
 		"Reach a cluster through a context of the kubeconfig, not through Karmada's proxy: CLUSTER=CONTEXT. Repeat it for more clusters")
 	utilruntime.Must(command.RegisterFlagCompletionFunc("member-context", s.completeMemberContexts))
+	command.PreRunE = func(command *cobra.Command, _ []string) error {
+		return s.checkMemberContexts(command.Context(), &given)
+	}
 	return &given
+}
+
+// checkMemberContexts keeps a command from acting on a namesake of the workload, as in production in place of staging.
+func (s *session) checkMemberContexts(ctx context.Context, given *memberContexts) error {
+	if len(*given) == 0 {
+		return nil
+	}
+	clusters, err := s.reachClusters(given)
+	if err != nil {
+		return err
+	}
+	h, err := s.connect(true, false)
+	if err != nil {
+		return err
+	}
+	unknown, err := clusters.CheckContexts(ctx, h.Client)
+	// A cluster that has left Karmada may still have a member.
+	for _, name := range unknown {
+		say(s.ErrOut, "Warning: --member-context names the cluster %s, which Karmada does not have: `kubectl get clusters` lists them.", name)
+	}
+	return err
 }
 
 // reachClusters returns the way into the clusters.

@@ -20,6 +20,7 @@ func TestDataCommandsRefuseBadArgumentsWithoutAHub(t *testing.T) {
 		"recover etcd --abort --confirm":     "none of the others can be",
 		"prune --force --confirm":            "takes that workload's name",
 		"prune sts/ --force --confirm":       "name is empty",
+		"prune staging/etcd --confirm":       "give a namespace with -n",
 		"prune --only volumes":               "use SetAside, Claim or Record",
 		"adopt etcd --member-context east":   "write CLUSTER=CONTEXT",
 		"adopt etcd --member-context a=gone": `has no context "gone"`,

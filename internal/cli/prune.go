@@ -46,9 +46,9 @@ func (s *session) pruneCommand() *cobra.Command {
 			options.Only = append(options.Only, itemKinds[i])
 		}
 		if len(names) > 0 {
-			// An unset variable in a script must not stand for every workload.
-			if options.Workload = names[0]; names[0] == "" || strings.HasSuffix(names[0], "/") {
-				return errors.New("the workload's name is empty")
+			var err error
+			if options.Workload, err = statefulSetName(names[0]); err != nil {
+				return err
 			}
 		} else if options.Force {
 			return errors.New("--force can remove the only copy of a workload's data, so it takes that workload's name")
@@ -65,6 +65,23 @@ func (s *session) pruneCommand() *cobra.Command {
 		return errors.Join(err, s.printItems(items))
 	}
 	return command
+}
+
+// statefulSetName reads [KIND/]NAME without the hub, which may have only a record of the workload.
+func statefulSetName(argument string) (string, error) {
+	kind, name, hasKind := strings.Cut(argument, "/")
+	if !hasKind {
+		kind, name = "sts", argument
+	}
+	switch {
+	// An unset variable in a script must not stand for every workload.
+	case name == "":
+		return "", errors.New("the workload's name is empty")
+	// Who writes staging/etcd does not mean the etcd of this namespace.
+	case !slices.Contains([]string{"sts", "statefulset", "statefulsets"}, strings.TrimSuffix(strings.ToLower(kind), ".apps")):
+		return "", fmt.Errorf("%s names no StatefulSet: write NAME or sts/NAME, and give a namespace with -n", argument)
+	}
+	return name, nil
 }
 
 func (s *session) printItems(items []data.Item) error {
@@ -94,7 +111,7 @@ func (s *session) printItems(items []data.Item) error {
 		say(s.Out, "Nothing was removed. --confirm removes what is Removable, for good.")
 	}
 	if forceable {
-		say(s.Out, "--force, with a workload's name, includes what is kept and not in use.")
+		say(s.Out, "--force, with a workload's name, includes what is kept and not in use, even the only copy. --only narrows it.")
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"strings"
 	"time"
 
@@ -24,14 +25,15 @@ func (s *session) restoreCommand() *cobra.Command {
 		Short: "Load a backup into an ensemble that is new or scaled to zero, and start it",
 		Long: "Load a backup into an ensemble that is new or scaled to zero, and start it.\n" +
 			"The file is checked before anything changes. The old data is set aside on each volume, and not deleted.",
-		Example: "  kubectl scale statefulset etcd --replicas 0\n" +
+		Example: "  kubectl quorum restore etcd etcd.tar.gz --dry-run\n" +
+			"  kubectl scale statefulset etcd --replicas 0\n" +
 			"  kubectl quorum restore etcd etcd.tar.gz",
 		Args:              workloadAndFile,
 		ValidArgsFunction: s.completeWorkloadAndFile,
 	}
 	contexts, flags := s.addMemberContexts(command), command.Flags()
 	flags.StringSliceVar(&options.Without, "without", nil, "A member whose volume is out of reach, and whose pod you know to be stopped")
-	flags.Int32Var(&replicas, "replicas", 0, "The count to start with; 0 leaves it stopped (default: its own, or that of its members)")
+	flags.Int32Var(&replicas, "replicas", 0, "The count to start with; 0 leaves it stopped (default: its own, or the last that it had)")
 	flags.DurationVar(&options.Timeout, "timeout", 10*time.Minute, "How long to wait for the members to stop, and again for them to serve")
 	flags.BoolVar(&options.Force, "force", false, "Take over from a restore that was killed, whose pods are still there")
 	utilruntime.Must(command.RegisterFlagCompletionFunc("without", s.completeMemberFlag))
@@ -49,7 +51,7 @@ func (s *session) restoreCommand() *cobra.Command {
 		}
 		defer func() { _ = file.Close() }()
 		say(s.ErrOut, "%s is whole: %s %s of %s, through %s, from %s.", args[1], manifest.System, manifest.Version,
-			manifest.Workload.Name, manifest.Through, manifest.Time.Format(time.RFC3339))
+			path.Join(manifest.Workload.Namespace, manifest.Workload.Name), manifest.Through, manifest.Time.Format(time.RFC3339))
 
 		ctx, stop := interruptible(command.Context())
 		defer stop()
@@ -67,11 +69,11 @@ func (s *session) restoreCommand() *cobra.Command {
 }
 
 // openBackup reads the file through once, and returns it at its start.
-func openBackup(path string) (*os.File, backup.Manifest, error) {
-	if info, err := os.Stat(path); path == standardOutput || err == nil && !info.Mode().IsRegular() {
-		return nil, backup.Manifest{}, fmt.Errorf("%s is no plain file: a backup is read twice, to check it before anything changes", path)
+func openBackup(name string) (*os.File, backup.Manifest, error) {
+	if info, err := os.Stat(name); name == standardOutput || err == nil && !info.Mode().IsRegular() {
+		return nil, backup.Manifest{}, fmt.Errorf("%s is no plain file: a backup is read twice, to check it before anything changes", name)
 	}
-	file, err := os.Open(path)
+	file, err := os.Open(name)
 	if err != nil {
 		return nil, backup.Manifest{}, err
 	}
@@ -80,7 +82,7 @@ func openBackup(path string) (*os.File, backup.Manifest, error) {
 		_, err = file.Seek(0, io.SeekStart)
 	}
 	if err != nil {
-		return nil, manifest, errors.Join(fmt.Errorf("%s cannot be restored, and nothing was changed: %w", path, err), file.Close())
+		return nil, manifest, errors.Join(fmt.Errorf("%s cannot be restored, and nothing was changed: %w", name, err), file.Close())
 	}
 	return file, manifest, nil
 }

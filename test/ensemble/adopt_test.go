@@ -164,3 +164,35 @@ func TestZooKeeperImport(t *testing.T) {
 	b.start(1, 11, 21, 31, 41)
 	b.awaitWhole()
 }
+
+// Three stock servers have taken writes, under names and peer addresses of their own.
+func TestEtcdImport(t *testing.T) {
+	t.Parallel()
+	b, ids := newBare(t, ensemble.Etcd), []int32{1, 11, 21}
+	b.create("first", ids...)
+	peer := func(id int32) string { return fmt.Sprintf("http://%s.%d:2380", b.Subnet, 100+id) }
+	var cluster []string
+	for _, id := range ids {
+		cluster = append(cluster, fmt.Sprintf("infra%d=%s", id, peer(id)))
+	}
+	for _, id := range ids {
+		clients := fmt.Sprintf("https://%s:2379", b.member(id).Address)
+		server := b.launch(id, "init", b.serverCommand("")[0], fmt.Sprint("--name=infra", id),
+			"--data-dir="+string(b.volume(id)), "--initial-cluster="+strings.Join(cluster, ","),
+			"--listen-peer-urls="+peer(id), "--initial-advertise-peer-urls="+peer(id),
+			"--listen-client-urls="+clients, "--advertise-client-urls="+clients,
+			"--cert-file="+filepath.Join(b.keys.Folder, "tls.crt"), "--key-file="+filepath.Join(b.keys.Folder, "tls.key"))
+		b.pods[id].supervisor = server
+	}
+	// A write is in the log of the member that acknowledged it.
+	b.write(1)
+	b.stop(ids...)
+
+	for _, id := range ids {
+		b.succeeds(id, "adopt", "--from", ".")
+	}
+	b.start(ids...)
+	b.refuses(1, "has had no quorum since it was adopted", "recover", "--confirm")
+	b.succeeds(1, "recover", "--confirm", "--force")
+	b.awaitWhole()
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +29,9 @@ type dataStory struct {
 	savedAt time.Time
 	// forfeits are the spans of time whose writes a restore or a recovery has given up.
 	forfeits [][2]time.Time
+	// thorough adds two slow events in which the plugin does the same for either system. CI, which runs etcd's story, has no
+	// time for them. TestEtcdImport and TestEtcdAbandonsARecovery have the part that is etcd's own.
+	thorough bool
 }
 
 // stayPut keeps lost members in the placement, so that they come back with their old volumes.
@@ -37,6 +41,7 @@ func TestDayTwoData(t *testing.T) {
 	for _, system := range []ensemble.System{ensemble.Etcd, ensemble.ZooKeeper} {
 		t.Run(system.Name, func(t *testing.T) {
 			s := &dataStory{story: newStoryWith(t, system, stayPut), file: filepath.Join(t.TempDir(), "backup.tar.gz")}
+			s.thorough = system.Name == ensemble.ZooKeeper.Name
 			s.event(t, "bootstrap", func(t *testing.T) { s.settle(t, "2/2/1") })
 			s.event(t, "the claims of retired members are pruned", s.pruneRetired)
 			s.event(t, "the recipe keeps the newest backups, with the least rights", s.scheduleBackups)
@@ -44,6 +49,9 @@ func TestDayTwoData(t *testing.T) {
 			s.event(t, "a bad file and a workload in use are refused", s.refuseRestores)
 			s.event(t, "a restore at zero replicas fences a volume that it could not reach", s.restoreAtZero)
 			s.event(t, "a re-created workload adopts its data", s.adopt)
+			if s.thorough {
+				s.event(t, "data without an identity is adopted from a folder", s.adoptFromFolder)
+			}
 			s.event(t, "a lost majority is recovered", s.recover)
 			s.event(t, "data that was set aside is pruned", s.pruneSetAside)
 			s.event(t, "a deleted workload is pruned", s.pruneDeleted)
@@ -99,6 +107,8 @@ func (s *dataStory) deleteWorkload(t *testing.T) {
 
 func (s *dataStory) adopt(t *testing.T) {
 	old := s.placement
+	// This member has joined empty, unlike the one that was restored.
+	s.quorumRefuses(t, "stock was not adopted", "adopt", s.Workload, "--from", "stock", "--member", old.Members[2].Name)
 	s.deleteWorkload(t)
 	must.Succeed(t, errors.Join(s.Deploy(t.Context(), stayPut), s.Scale(t.Context(), 3)))
 	for _, member := range old.Members {
@@ -122,6 +132,28 @@ func (s *dataStory) adopt(t *testing.T) {
 	must.Succeed(t, contains(s.quorum(t, "adopt", s.Workload), "No volume holds data that awaits adoption"))
 }
 
+func (s *dataStory) adoptFromFolder(t *testing.T) {
+	s.deleteWorkload(t)
+	for _, member := range s.placement.Members {
+		in := func(name ...string) string { return filepath.Join(append([]string{s.volume(member)}, name...)...) }
+		must.Succeed(t, errors.Join(os.Rename(in("current", "data"), in("stock")), os.RemoveAll(in("current")), os.Remove(in("placement.json"))))
+	}
+	must.Succeed(t, errors.Join(s.Deploy(t.Context(), stayPut), s.Scale(t.Context(), 3)))
+	planned := decoded[[]data.Standing](t, s.quorumSoon(t, "adopt", s.Workload, "--from", "stock", "--dry-run", "-o", "json"))
+	if len(planned) != 3 || slices.ContainsFunc(planned, func(m data.Standing) bool { return !m.Chosen || m.Position == nil }) {
+		t.Fatalf("the dry run gives %s", encode(t, planned))
+	}
+	for from, cause := range map[string]string{"": "name its data folder", "stok": "holds no data", "/stock": "relative to it"} {
+		result := s.runPlugin(t, "adopt", s.Workload, "--from", from, "--dry-run")
+		if result.code == 0 || !strings.Contains(result.stdout, cause) {
+			t.Errorf("--from %q gives %+v", from, result)
+		}
+	}
+	t.Log("\n" + s.quorum(t, "adopt", s.Workload, "--from", "stock"))
+	s.rest(t, "1/1/1")
+	must.Succeed(t, contains(s.quorum(t, "adopt", s.Workload, "--from", "stock"), "No volume holds data that awaits adoption"))
+}
+
 func (s *dataStory) recover(t *testing.T) {
 	s.quorumRefuses(t, "nothing to recover", "recover", s.Workload, "--confirm", "--force")
 	s.quorumRefuses(t, "no member that answers is in mid-recovery", "recover", s.Workload, "--abort")
@@ -132,6 +164,10 @@ func (s *dataStory) recover(t *testing.T) {
 		s.Runner.Machines(member.Cluster).PowerOff()
 	}
 	t.Log("\n" + s.quorumSoon(t, "recover", s.Workload))
+	if s.thorough {
+		s.abortRecovery(t, survivor)
+		s.quorumSoon(t, "recover", s.Workload)
+	}
 	for _, c := range []struct {
 		flags []string
 		done  bool

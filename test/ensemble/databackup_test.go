@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -39,8 +41,9 @@ func (s *dataStory) scheduleBackups(t *testing.T) {
 		must.Succeed(t, os.WriteFile(filepath.Join(folder, name), nil, 0o600))
 	}
 	kubeconfig := must.Value(s.Fleet.Hub.KubeconfigForUser("quorum-backup"))
-	run := func(ctx context.Context) error {
-		script := exec.CommandContext(ctx, filepath.Join(examples, "backup.sh"), s.Workload, folder, "2", "-n", ensemble.Namespace)
+	run := func(ctx context.Context, args ...string) error {
+		args = slices.Concat([]string{s.Workload, folder}, args, []string{"-n", ensemble.Namespace})
+		script := exec.CommandContext(ctx, filepath.Join(examples, "backup.sh"), args...)
 		script.Env = []string{"HOME=" + bin, "KUBECONFIG=" + kubeconfig, "PATH=" + bin + ":" + os.Getenv("PATH")}
 		if out, err := script.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, out)
@@ -48,24 +51,37 @@ func (s *dataStory) scheduleBackups(t *testing.T) {
 		return nil
 	}
 	files := func() []string { return must.Value(filepath.Glob(filepath.Join(folder, "*"))) }
-	if run(ctx) == nil || len(files()) != len(older) {
+	if run(ctx, "2") == nil || len(files()) != len(older) {
 		t.Fatalf("a run without rights succeeds, or leaves %v", files())
 	}
 	must.Value(s.Fleet.Hub.Kubectl(ctx, "apply", "-f", filepath.Join(examples, "backup-rights.yaml")))
-	must.Eventually(t, patience, run)
+	must.Eventually(t, patience, func(ctx context.Context) error { return run(ctx, "1", "--dry-run") })
+	if len(files()) != len(older) {
+		t.Fatalf("a dry run leaves %v", files())
+	}
+	must.Eventually(t, patience, func(ctx context.Context) error { return run(ctx, "2") })
 	left := files()
 	if len(left) != 3 || filepath.Base(left[0]) != older[1] || filepath.Base(left[2]) != older[2] {
 		t.Fatalf("the folder has %v", left)
 	}
 	must.Value(backup.Check(bytes.NewReader(must.Value(os.ReadFile(left[1])))))
+
+	// A clock was once ahead.
+	must.Succeed(t, os.Rename(left[1], filepath.Join(folder, s.Workload+"-29990101T000000Z.tar.gz")))
+	must.Succeed(t, run(ctx, "1"))
+	if left = files(); len(left) != 2 || strings.Contains(left[0], "-2999") || filepath.Base(left[0]) == older[1] {
+		t.Fatalf("the new backup is not among %v", left)
+	}
 }
 
 func (s *dataStory) backUp(t *testing.T) {
 	member := s.placement.Members[0]
 	s.quorumRefuses(t, `the kubeconfig has no context "nowhere"`, "backup", s.Workload, s.file, "--member-context", "east=nowhere")
+	s.quorumRefuses(t, "for east leads to another cluster", "backup", s.Workload, s.file, "--member-context", "east=west")
 	s.quorumRefuses(t, "does not name one member", "backup", s.Workload, s.file, "--member", "nobody")
 	must.Succeed(t, contains(s.quorum(t, "__complete", "backup", s.Workload, s.file, "--member", ""), member.Name+"\n"))
-	s.quorum(t, "backup", s.Workload, s.file, "--dry-run")
+	dry := s.runPlugin(t, "backup", s.Workload, s.file, "--dry-run", "--member-context", "esat=east")
+	must.Succeed(t, errors.Join(contains(dry.stdout, "would be saved"), contains(dry.stderr, "esat, which Karmada does not have")))
 	piped := s.quorum(t, "backup", s.Workload, "-", "--member", member.Name, "--member-context", member.Cluster+"="+member.Cluster)
 	if manifest := must.Value(backup.Check(strings.NewReader(piped))); manifest.Member != member.Name || manifest.System != s.Name {
 		t.Errorf("standard output has a backup with %+v", manifest)
@@ -115,6 +131,7 @@ func (s *dataStory) refuseRestores(t *testing.T) {
 	s.quorumRefuses(t, "cut short", "restore", s.Workload, fileWith(t, whole[:len(whole)-1]))
 	s.quorumRefuses(t, "the backup is of "+other, "restore", s.Workload, fileOf(t, other))
 	s.quorumRefuses(t, "clients have written to it", "restore", s.Workload, s.file)
+	s.quorumRefuses(t, "is not placed by other", "restore", s.Workload, s.file, "--scheduler-name", "other")
 	out, _ := s.agent(t.Context(), s.placement.Members[0], "restore", "--ensemble-id", s.placement.EnsembleID,
 		"--epoch", fmt.Sprint(s.placement.Epoch), "--into", "99", "--recovery", "1", "--above", "0")
 	must.Succeed(t, contains(out, "this member is running"))
@@ -128,18 +145,25 @@ func (s *dataStory) setAside(member v1alpha1.Member) []string {
 func (s *dataStory) restoreAtZero(t *testing.T) {
 	members := s.placement.Members
 	late := members[2]
+	s.quorum(t, "pause", s.Workload)
 	s.Runner.Machines(late.Cluster).PowerOff()
 	must.Succeed(t, s.Scale(t.Context(), 0))
 	restore := func(file string, flags ...string) []string {
 		return append([]string{"restore", s.Workload, file, "--without", late.Name}, flags...)
 	}
 	s.quorum(t, restore(s.file, "--dry-run")...)
-	s.cutRestoreShort(t, os.Interrupt, restore(s.file))
-	s.awaitStandIns(t, 0)
+	// Under nohup, the plugin would inherit that a hang-up is ignored.
+	_, stopCatching := signal.NotifyContext(t.Context(), syscall.SIGHUP)
+	for _, interrupt := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
+		s.cutRestoreShort(t, interrupt, restore(s.file))
+		s.awaitStandIns(t, 0)
+	}
+	stopCatching()
 	s.cutRestoreShort(t, os.Kill, restore(s.file))
 	s.quorumRefuses(t, "is the stand-in of another restore", restore(s.file)...)
 	// Only the agent can see what is wrong with this file.
-	s.quorumRefuses(t, "the volume is as it was", restore(fileOf(t, s.Name), "--force")...)
+	failed := s.runPlugin(t, restore(fileOf(t, s.Name), "--force")...).stderr
+	must.Succeed(t, errors.Join(contains(failed, "the volume is as it was"), contains(failed, "statefulset "+s.Workload+" --replicas 3")))
 	for _, member := range members {
 		if aside := s.setAside(member); len(aside) > 0 {
 			t.Fatalf("a dry run or a refusal has set aside %v", aside)
@@ -153,6 +177,7 @@ func (s *dataStory) restoreAtZero(t *testing.T) {
 	}
 	s.forfeits = append(s.forfeits, [2]time.Time{s.savedAt, began})
 	s.awaitWrites(t)
+	s.quorum(t, "resume", s.Workload)
 	s.Runner.Machines(late.Cluster).PowerOn()
 	s.checkRestored(t, "1/1/1")
 	for _, member := range members {
@@ -163,15 +188,15 @@ func (s *dataStory) restoreAtZero(t *testing.T) {
 }
 
 // cutRestoreShort signals a restore that waits for its two stand-ins to start.
-func (s *dataStory) cutRestoreShort(t *testing.T, signal os.Signal, args []string) {
+func (s *dataStory) cutRestoreShort(t *testing.T, with os.Signal, args []string) {
 	s.Runner.HoldPods(func(string) bool { return true })
 	defer s.Runner.HoldPods(nil)
 	command := s.pluginCommand(t, args...)
 	must.Succeed(t, command.Start())
 	s.awaitStandIns(t, 2)
-	must.Succeed(t, command.Process.Signal(signal))
+	must.Succeed(t, command.Process.Signal(with))
 	if command.Wait() == nil {
-		t.Fatalf("the restore succeeds in spite of the signal %v", signal)
+		t.Fatalf("the restore succeeds in spite of the signal %v", with)
 	}
 }
 
@@ -214,6 +239,11 @@ func (s *dataStory) restoreIntoNew(t *testing.T) {
 		t.Errorf("restore gives %+v", restored)
 	}
 	s.quorum(t, "wait", s.Workload)
+	changes := s.quorum(t, "history", s.Workload)
+	_, sinceStopped, stopped := strings.Cut(changes, "("+string(v1alpha1.ReasonPaused)+")")
+	if !stopped || strings.Contains(sinceStopped, string(v1alpha1.PhaseHeld)) {
+		t.Errorf("the restore is not in the history, or has raised an alarm:\n%s", changes)
+	}
 	members := must.Value(s.Placement(t.Context())).Members
 	if lost := s.missing(t, members); slices.ContainsFunc(lost, func(w ensemble.Write) bool { return w.At.Before(s.savedAt) }) {
 		t.Fatalf("the backup of %v lacks %v", s.savedAt, lost[0])

@@ -62,21 +62,27 @@ func (s *dataStory) pruneRetired(t *testing.T) {
 	s.settle(t, "1/1/1")
 }
 
-// pruneSetAside finds two copies on each volume: from the restore, and from the recovery.
+// pruneSetAside finds two copies on each volume, with the writes that the restore and the recovery gave up.
+// Between them the survivor has a third, if a recovery was aborted.
 func (s *dataStory) pruneSetAside(t *testing.T) {
-	var newest []string
+	var needed [][]string
 	for _, member := range s.placement.Members {
-		newest = append(newest, slices.Max(s.setAside(member)))
+		copies := s.setAside(member)
+		needed = append(needed, []string{slices.Min(copies), slices.Max(copies)})
 	}
 	t.Log("\n" + s.quorum(t, "prune", s.Workload))
-	must.Succeed(t, s.prune(t, tally{"SetAside Removed": 3, "SetAside Kept": 3}, "--confirm"))
+	want := tally{"SetAside Kept": 6}
+	if s.thorough {
+		want["SetAside Removed"] = 1
+	}
+	must.Succeed(t, s.prune(t, want, "--confirm"))
 	for i, member := range s.placement.Members {
-		if left := s.setAside(member); !slices.Equal(left, newest[i:i+1]) {
-			t.Errorf("%s is left with %v, and its newest copy was %s", member.Name, left, newest[i])
+		if left := s.setAside(member); !slices.Equal(left, needed[i]) {
+			t.Errorf("%s is left with %v, want %v", member.Name, left, needed[i])
 		}
 	}
 	s.quorumRefuses(t, "takes that workload's name", "prune", "--confirm", "--force")
-	must.Succeed(t, s.prune(t, tally{"SetAside Removed": 3}, s.Workload, "--confirm", "--force"))
+	must.Succeed(t, s.prune(t, tally{"SetAside Removed": 6}, "sts/"+s.Workload, "--confirm", "--force"))
 	must.Succeed(t, s.prune(t, tally{}))
 	s.rest(t, "1/1/1")
 }

@@ -56,7 +56,8 @@ func (l Local) otherFounding(answers state.Answers) error {
 		return nil
 	}
 	return fmt.Errorf("%s in cluster %s belongs to an ensemble that was founded without this volume's data, and only one of the two "+
-		"can be kept. Back up both. Then %w to join that ensemble, or delete the claims and pods of its members to go on from this data",
+		"can be kept. Back up that one, and copy this volume. "+
+		"Then %w to join that ensemble, or delete the claims and pods of its members to go on from this data",
 		stranger.Name, stranger.Cluster, ErrDeleteClaim)
 }
 

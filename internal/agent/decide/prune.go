@@ -3,11 +3,13 @@ package decide
 import "github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 
 // JudgeCopies says which of a volume's copies, given oldest first, must stay. Votes is whether the member's present data serves.
+//
+// Each lineage has its own newest copy. After two restores in a row, only the older copy has the writes since the backups.
 func JudgeCopies(copies []state.Copy, votes bool) []state.PrunableCopy {
-	newest := -1
+	newest, newestOf := -1, map[state.Lineage]int{}
 	for i, found := range copies {
 		if found.Kind == state.CopyData {
-			newest = i
+			newest, newestOf[found.Lineage] = i, i
 		}
 	}
 	judged := make([]state.PrunableCopy, len(copies))
@@ -18,6 +20,8 @@ func JudgeCopies(copies []state.Copy, votes bool) []state.PrunableCopy {
 			judged[i].Kept = "a recovery or a restore is using it"
 		case i == newest:
 			judged[i].Kept = "it is the newest copy on its volume"
+		case found.Kind == state.CopyData && i == newestOf[found.Lineage]:
+			judged[i].Kept = "it may hold writes that the later copies lack, as after a restore or a recovery"
 		case found.Kind == state.CopyData && !votes:
 			judged[i].Kept = "its member is in no quorum, so this data may be needed"
 		}

@@ -33,9 +33,12 @@ func Adopt(ctx context.Context, config pod.Config, options AdoptOptions, out io.
 	if err != nil {
 		return err
 	}
+	if options.From != "" && !filepath.IsLocal(options.From) {
+		return fmt.Errorf("--from is %q: name a folder inside the volume %s, relative to it", options.From, p.Volume)
+	}
 	adoption, err := prepareAdoption(ctx, p, options)
 	if options.Verdict {
-		return printVerdict(ctx, config, err, adoption.Check, out)
+		return printVerdict(ctx, config, options.From, err, adoption.Check, out)
 	} else if err != nil {
 		return err
 	}

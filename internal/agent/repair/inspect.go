@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -79,10 +80,18 @@ func Inspect(ctx context.Context, config pod.Config, contents bool, out io.Write
 }
 
 // printVerdict prints what a check says with force and without, unless an obstacle kept it from being prepared.
-func printVerdict(ctx context.Context, config pod.Config, obstacle error, check func(force bool) error, out io.Writer) error {
+// From names the data's folder, if the data has yet to be moved in.
+func printVerdict(ctx context.Context, config pod.Config, from string, obstacle error, check func(force bool) error, out io.Writer) error {
 	m, err := findMember(ctx, config)
 	if err != nil {
 		return err
+	}
+	if from != "" && m.Foreign && !m.HasData {
+		at := m.Options(m.known.Address())
+		at.DataDir = filepath.Join(string(m.Volume), from)
+		if position, err := config.System.NewArchiver(at).StoredPosition(); err == nil {
+			m.Position = &position
+		}
 	}
 	verdict := state.Verdict{Inspection: m.Inspection}
 	if obstacle != nil {

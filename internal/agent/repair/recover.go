@@ -42,7 +42,7 @@ func Recover(ctx context.Context, config pod.Config, options RecoverOptions, out
 	}
 	recovery, err := prepareRecovery(ctx, p, known)
 	if options.Verdict {
-		return printVerdict(ctx, config, err, recovery.Check, out)
+		return printVerdict(ctx, config, "", err, recovery.Check, out)
 	} else if err != nil {
 		return err
 	}

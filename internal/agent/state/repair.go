@@ -45,6 +45,17 @@ type Copy struct {
 	Name  string   `json:"name"`
 	Kind  CopyKind `json:"kind"`
 	Bytes int64    `json:"bytes"`
+	// Lineage is for the agent's own judgement.
+	Lineage Lineage `json:"-"`
+}
+
+// Lineage is the same for two copies only if the later can stand for the earlier.
+// A restore, a recovery or a new founding begins another, and data that has never been part of a quorum has no ApplicationID.
+type Lineage struct {
+	EnsembleID, ApplicationID string
+	Recovery                  Recovery
+	// Folder sets apart data that does not tell whose it is.
+	Folder string
 }
 
 // CopyKind says what a Copy is worth.

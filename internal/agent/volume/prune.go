@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,13 +37,23 @@ func (v Volume) Copies() ([]state.Copy, error) {
 			continue
 		default:
 			if data, err := os.ReadDir(filepath.Join(v.top(name), dataDir)); len(data) > 0 || err != nil && !os.IsNotExist(err) {
-				found.Kind = state.CopyData
+				found.Kind, found.Lineage = state.CopyData, lineageOf(v.top(name))
 			}
 		}
 		found.Bytes = sizeOf(v.top(name))
 		copies = append(copies, found)
 	}
 	return copies, nil
+}
+
+func lineageOf(folder string) state.Lineage {
+	var identity state.Identity
+	text, _ := os.ReadFile(filepath.Join(folder, identityFile))
+	if json.Unmarshal(text, &identity) != nil || identity.EnsembleID == "" {
+		return state.Lineage{Folder: folder}
+	}
+	application, _ := os.ReadFile(filepath.Join(folder, applicationFile))
+	return state.Lineage{EnsembleID: identity.EnsembleID, ApplicationID: string(application), Recovery: identity.Recovery}
 }
 
 // sizeOf counts what it can read.

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
@@ -71,7 +73,11 @@ func TestPruneDeletesOnlyWhatWasSetAside(t *testing.T) {
 	const oldest = "set-aside-19700101T000000.000Z"
 	want := "[{.quorum-agent-staging Unfinished 4} {" + oldest + " Data 3} " +
 		"{set-aside-19700101T000001.000Z Empty 0} {set-aside-backup InUse 3}]"
-	if got := fmt.Sprint(must.Value(v.Copies())); got != want {
+	var listed []string
+	for _, found := range must.Value(v.Copies()) {
+		listed = append(listed, fmt.Sprintf("{%s %s %d}", found.Name, found.Kind, found.Bytes))
+	}
+	if got := fmt.Sprint(listed); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for _, name := range []string{"", ".", currentDir, backupDir, "set-aside-by-me", oldest + "/../current"} {
@@ -82,5 +88,36 @@ func TestPruneDeletesOnlyWhatWasSetAside(t *testing.T) {
 	must.Succeed(t, errors.Join(v.Prune(oldest), v.Prune(stagingDir)))
 	if got, copies := held(v), must.Value(v.Copies()); !slices.Equal(got, []string{"new", "new"}) || len(copies) != 2 {
 		t.Errorf("%v is left, in %v", got, copies)
+	}
+}
+
+func TestACopyGivesWayOnlyToALaterOneOfTheSameData(t *testing.T) {
+	type build = func(Volume) error
+	member := func(ensembleID, applicationID string, recoveries int32) build {
+		return func(v Volume) error {
+			identity := state.Identity{EnsembleID: ensembleID, ID: 1, Recovery: state.Recovery{Count: recoveries}}
+			return errors.Join(holding("x")(v), v.SetIdentity(identity), v.SetApplicationID(applicationID))
+		}
+	}
+	served, empty := member("first", "a", 0), func(v Volume) error { return os.MkdirAll(v.DataDir(), 0o700) }
+	for name, c := range map[string]struct {
+		older, later build
+		stays        bool
+	}{
+		"the same data":              {served, served, false},
+		"an empty folder":            {served, empty, true},
+		"a joiner that never served": {served, member("first", "", 0), true},
+		"a restored or recovered":    {served, member("first", "a", 1), true},
+		"another founding":           {served, member("first", "b", 0), true},
+		"another workload's":         {served, member("second", "a", 0), true},
+		"two of unknown origin":      {holding("x"), holding("y"), true},
+	} {
+		v := Volume(t.TempDir())
+		for i, next := range []build{c.older, c.later, served} {
+			must.Succeed(t, v.Replace(time.Unix(int64(i), 0), next))
+		}
+		if judged := decide.JudgeCopies(must.Value(v.Copies()), true); len(judged) != 2 || (judged[0].Kept != "") != c.stays {
+			t.Errorf("%s: got %+v", name, judged)
+		}
 	}
 }

@@ -26,7 +26,11 @@ func (e *Ensemble) Adopt(ctx context.Context, options AdoptOptions) ([]Standing,
 	}
 	// A variable in the pod must not stand in for a flag that the user left out.
 	args := []string{"adopt", "--from=" + options.From, fmt.Sprint("--old-voters=", options.OldVoters)}
-	standings, err := chooseAdoptions(askAll[state.Verdict](ctx, e, members, append(args, "--verdict")...), options.Force)
+	verdicts := askAll[state.Verdict](ctx, e, members, append(args, "--verdict")...)
+	standings, err := chooseAdoptions(verdicts, options.Force)
+	if err == nil && options.From != "" {
+		err = refuseLateImport(verdicts, options.From)
+	}
 	if err != nil || options.DryRun {
 		return standings, err
 	}
@@ -66,4 +70,13 @@ func chooseAdoptions(verdicts []verdict, force bool) ([]Standing, error) {
 		return standings, refuse("there is nothing to adopt: every volume is empty")
 	}
 	return standings, nil
+}
+
+// refuseLateImport is for data that was copied to the volumes of running members. Success would say that it is being served.
+func refuseLateImport(verdicts []verdict, from string) error {
+	if slices.ContainsFunc(verdicts, func(v verdict) bool { return v.answer.Foreign || v.answer.Identity.Adopted }) {
+		return nil
+	}
+	return refuse("%s was not adopted, because the members have founded an ensemble without it: "+
+		"the data must be on the claims before their pods first start", from)
 }

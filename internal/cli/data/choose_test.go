@@ -76,7 +76,9 @@ func TestChooseSurvivor(t *testing.T) {
 		"one has begun":           {[]edit{at(2), both(recovering, refuses), silent}, "", "begun on b", "begun on b"},
 		"a refusal":               {[]edit{both(at(2), refuses), silent, silent}, "", "never", "never"},
 		"a silent choice":         {[]edit{at(2), silent, silent}, "b", "no answer", "no answer"},
-		"no data":                 {[]edit{foreign, empty, silent}, "", "restore a backup", "restore a backup"},
+		"foreign data":            {[]edit{foreign, empty, silent}, "", "adopt the Foreign", "adopt the Foreign"},
+		"no answer":               {[]edit{silent, silent, silent}, "", "reach them first", "reach them first"},
+		"no data":                 {[]edit{empty, empty, empty}, "", "no member has data: restore", "no member has data: restore"},
 	} {
 		wanted := -1
 		if c.wanted != "" {
@@ -114,6 +116,20 @@ func TestChooseAdoptions(t *testing.T) {
 				t.Errorf("%s: %s is chosen in spite of a refusal", name, chosen)
 			}
 		}
+	}
+}
+
+func TestRefuseLateImport(t *testing.T) {
+	adopted := both(votes, func(v *verdict) { v.answer.Identity.Adopted = true })
+	for name, c := range map[string]struct {
+		members []edit
+		want    string
+	}{
+		"in time":  {[]edit{foreign, empty}, "="},
+		"repeated": {[]edit{adopted, votes}, "="},
+		"too late": {[]edit{votes, votes}, "old was not adopted"},
+	} {
+		expect(t, name, "", refuseLateImport(verdictsOf(c.members), "old"), c.want)
 	}
 }
 

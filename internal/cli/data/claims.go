@@ -52,7 +52,6 @@ func makesClaims(set appsv1.StatefulSet, stem string) bool {
 func (e estate) judgeClaims(o owner) []Item {
 	name := o.placement.Workload.Name
 	var items []Item
-	var found []v1alpha1.Member
 	for _, cluster := range slices.Sorted(maps.Keys(e.stocks)) {
 		for _, claim := range e.stocks[cluster].claims {
 			parts := claimName.FindStringSubmatch(claim.Name)
@@ -62,23 +61,12 @@ func (e estate) judgeClaims(o owner) []Item {
 			ordinal, _ := strconv.Atoi(parts[2])
 			item := Item{Kind: KindClaim, Workload: name, Cluster: cluster, Member: name + "-" + parts[2], Name: claim.Name, uid: claim.UID}
 			item.Bytes = claim.Status.Capacity.Storage().Value()
-			i := slices.IndexFunc(o.placement.Members, func(m v1alpha1.Member) bool { return m.Cluster == cluster && m.Name == item.Member })
-			if i >= 0 {
-				found = append(found, o.placement.Members[i])
-			}
-			if o.set != nil && (i >= 0 || hasPodFor(o.placement, cluster, int32(ordinal))) {
+			isLast := slices.ContainsFunc(o.placement.MembersIn(cluster), func(m v1alpha1.Member) bool { return m.Name == item.Member })
+			if o.set != nil && (isLast || hasPodFor(o.placement, cluster, int32(ordinal))) {
 				continue
 			}
-			item.Reason, item.InUse = e.whyKeep(o, cluster, claim, parts[1], i >= 0)
+			item.Reason, item.InUse = e.whyKeep(o, cluster, claim, parts[1], isLast)
 			items = append(items, item)
-		}
-	}
-	missing := func(m v1alpha1.Member) bool { return m.State == v1alpha1.MemberActive && !slices.Contains(found, m) }
-	if o.set == nil && (!o.placement.Bootstrapped || slices.ContainsFunc(o.placement.Members, missing)) {
-		for i := range items {
-			if items[i].Reason == "" {
-				items[i].Reason = "it may be the newest copy, since the last members' claims are missing or never served"
-			}
 		}
 	}
 	return items
@@ -108,12 +96,8 @@ func (e estate) mayOwn(o owner, cluster string, claim corev1.PersistentVolumeCla
 // whyKeep returns no reason for a claim that can go. Nothing overrules inUse.
 func (e estate) whyKeep(o owner, cluster string, claim corev1.PersistentVolumeClaim, stem string, isLast bool) (reason string, inUse bool) {
 	name, here := o.placement.Workload.Name, e.stocks[cluster]
-	for _, pod := range here.pods {
-		for _, volume := range pod.Spec.Volumes {
-			if mounted := volume.PersistentVolumeClaim; mounted != nil && mounted.ClaimName == claim.Name {
-				return "the pod " + pod.Name + " mounts it", true
-			}
-		}
+	if pod := podThatMounts(here.pods, claim.Name); pod != "" {
+		return "the pod " + pod + " mounts it", true
 	}
 	if o.set != nil {
 		switch {
@@ -133,7 +117,19 @@ func (e estate) whyKeep(o owner, cluster string, claim corev1.PersistentVolumeCl
 	case isLast:
 		return "it is a last member's, and so the newest copy", false
 	}
-	return "", false
+	// The last members may have started empty, or the record may come from an old backup of the hub.
+	return "it is no last member's, but no member is left to tell that it holds nothing newer", false
+}
+
+func podThatMounts(pods []corev1.Pod, claim string) (name string) {
+	for _, pod := range pods {
+		for _, volume := range pod.Spec.Volumes {
+			if mounted := volume.PersistentVolumeClaim; mounted != nil && mounted.ClaimName == claim {
+				return pod.Name
+			}
+		}
+	}
+	return ""
 }
 
 // judgeRecord keeps a record while any of its claims is left: without it, a new pod could mount the claim of a long-gone member.

@@ -11,8 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/inpod"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/live"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
@@ -29,6 +32,11 @@ func claimOf(name, app string) corev1.PersistentVolumeClaim {
 	}
 }
 
+func podMounting(claim string) corev1.Pod {
+	source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
+	return corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "db-1"}, Spec: corev1.PodSpec{Volumes: []corev1.Volume{{VolumeSource: source}}}}
+}
+
 func TestJudgeClaims(t *testing.T) {
 	// Each case starts from the member db-0 and the retired db-1.
 	type scene struct {
@@ -42,8 +50,7 @@ func TestJudgeClaims(t *testing.T) {
 		return func(s *scene) { s.east.claims = append(s.east.claims, claimOf(name, app)) }
 	}
 	mounted := func(s *scene) {
-		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data-db-1"}}
-		s.east.pods = []corev1.Pod{{Spec: corev1.PodSpec{Volumes: []corev1.Volume{{VolumeSource: source}}}}}
+		s.east.pods = []corev1.Pod{podMounting("data-db-1")}
 	}
 	inCluster := func(name string) change { return func(s *scene) { s.east.sets = append(s.east.sets, setNamed(name)) } }
 	recorded := func(s *scene) { s.deleted = []string{"my-db"} }
@@ -64,14 +71,14 @@ func TestJudgeClaims(t *testing.T) {
 			"data-db-1 goes",
 		},
 
-		"deleted":                    {[]change{deleted}, last + "data-db-1 goes"},
+		"deleted":                    {[]change{deleted}, last + "data-db-1 kept"},
 		"and its last claim too":     {[]change{deleted, func(s *scene) { s.east.claims = s.east.claims[1:] }}, "data-db-1 kept"},
 		"before it served":           {[]change{deleted, func(s *scene) { s.placement.Bootstrapped = false }}, last + "data-db-1 kept"},
 		"but not yet in a cluster":   {[]change{deleted, inCluster("db")}, "data-db-0 in use, data-db-1 in use"},
-		"a neighbour's name":         {[]change{deleted, claim("data-my-db-0", "db"), inCluster("my-db")}, last + "data-db-1 goes"},
-		"a deleted neighbour's":      {[]change{deleted, claim("data-my-db-0", "db"), recorded}, last + "data-db-1 goes"},
-		"a name that fits either":    {[]change{deleted, claim("data-my-db-5", "x")}, last + "data-db-1 goes, data-my-db-5 in use"},
-		"unless a label tells whose": {[]change{deleted, claim("data-my-db-5", "db")}, last + "data-db-1 goes, data-my-db-5 goes"},
+		"a neighbour's name":         {[]change{deleted, claim("data-my-db-0", "db"), inCluster("my-db")}, last + "data-db-1 kept"},
+		"a deleted neighbour's":      {[]change{deleted, claim("data-my-db-0", "db"), recorded}, last + "data-db-1 kept"},
+		"a name that fits either":    {[]change{deleted, claim("data-my-db-5", "x")}, last + "data-db-1 kept, data-my-db-5 in use"},
+		"unless a label tells whose": {[]change{deleted, claim("data-my-db-5", "db")}, last + "data-db-1 kept, data-my-db-5 kept"},
 	} {
 		set := setNamed("db")
 		s := scene{owner: owner{set: &set, placement: &v1alpha1.Placement{
@@ -116,6 +123,17 @@ func TestARecordOutlastsItsClaims(t *testing.T) {
 		if reason, stays := c.estate.judgeRecord(c.claims, c.force); stays != c.stays {
 			t.Errorf("%s: got %t, because %q", name, stays, reason)
 		}
+	}
+}
+
+func TestAClaimThatIsMountedMeanwhileStays(t *testing.T) {
+	core := fake.NewClientset(new(podMounting("data-db-1")), new(claimOf("data-db-1", "db")), new(claimOf("data-db-2", "db"))).CoreV1()
+	f := &Fleet{Hub: &live.Hub{}, Clusters: &inpod.Clusters{}}
+	expect(t, "mounted", "", f.removeClaim(t.Context(), core, Item{Name: "data-db-1"}), "db-1 has mounted it")
+	must.Succeed(t, f.removeClaim(t.Context(), core, Item{Name: "data-db-2"}))
+	left := must.Value(core.PersistentVolumeClaims("").List(t.Context(), metav1.ListOptions{})).Items
+	if len(left) != 1 || left[0].Name != "data-db-1" {
+		t.Errorf("%v is left", left)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/inpod"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/live"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
 
 // askTimeout keeps one pod that has fallen silent from holding up a question to all.
@@ -33,6 +34,10 @@ type Fleet struct {
 type Ensemble struct {
 	*Fleet
 	Placement *v1alpha1.Placement
+	// goal is nil unless a change is under way.
+	goal *steps.Goal
+	// isOurs is false under another scheduler. The placement is then out of date, and its members need not be the present ones.
+	isOurs bool
 }
 
 // Open finds the ensemble with that name.
@@ -61,7 +66,7 @@ func (f *Fleet) ensembleOf(binding *workv1alpha2.ResourceBinding) (*Ensemble, er
 	case len(doc.Members) == 0:
 		return nil, refuse("%s has no members yet, and so no volumes: give it replicas, and see `kubectl quorum status %[1]s`", name)
 	}
-	return &Ensemble{Fleet: f, Placement: &doc.Placement}, nil
+	return &Ensemble{Fleet: f, Placement: &doc.Placement, goal: doc.Memory.Goal, isOurs: f.Hub.IsOurs(binding)}, nil
 }
 
 func (e *Ensemble) name() string { return e.Placement.Workload.Name }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
@@ -26,8 +25,7 @@ type record struct {
 }
 
 // findOwners returns the ensembles and the records with that name, or all, and the hub's part of the estate.
-func (f *Fleet) findOwners(ctx context.Context, argument string) (ensembles []*Ensemble, records []record, e estate, err error) {
-	name := argument[strings.LastIndexByte(argument, '/')+1:]
+func (f *Fleet) findOwners(ctx context.Context, name string) (ensembles []*Ensemble, records []record, e estate, err error) {
 	var sets appsv1.StatefulSetList
 	if err := f.Hub.Client.List(ctx, &sets, client.InNamespace(f.Hub.Namespace)); err != nil {
 		return nil, nil, e, fmt.Errorf("listing the StatefulSets: %w", err)
@@ -42,8 +40,7 @@ func (f *Fleet) findOwners(ctx context.Context, argument string) (ensembles []*E
 		if set := e.set(resource.Name); set == nil || set.UID != resource.UID || name != "" && name != resource.Name {
 			continue
 		}
-		// Under another scheduler the document is out of date, and its members need not be the present ones.
-		if ensemble, err := f.ensembleOf(binding); err == nil && f.Hub.IsOurs(binding) {
+		if ensemble, err := f.ensembleOf(binding); err == nil && ensemble.isOurs {
 			ensembles = append(ensembles, ensemble)
 		} else if name != "" {
 			return nil, nil, e, cmp.Or(err, refuse("%s is placed by another scheduler, so its members are unknown", name))

@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
@@ -60,7 +61,7 @@ func (i Item) mayGo(force bool) bool { return !i.InUse && (force || i.Reason == 
 
 // PruneOptions are the flags of prune.
 type PruneOptions struct {
-	// Workload is empty for all in the namespace.
+	// Workload is a StatefulSet's name, or empty for all in the namespace.
 	Workload string
 	// Only is empty for all kinds.
 	Only []ItemKind
@@ -174,11 +175,25 @@ func (f *Fleet) remove(ctx context.Context, item Item, force bool) error {
 		if err != nil {
 			return err
 		}
-		options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(item.uid))}
-		return f.Clusters.Explain(item.Cluster, "delete persistentvolumeclaims in the namespace "+namespace,
-			client.IgnoreNotFound(core.PersistentVolumeClaims(namespace).Delete(ctx, item.Name, options)))
+		return f.removeClaim(ctx, core, item)
 	}
 	// A workload that is created again takes its record over, which changes the version.
 	record := &policyv1alpha1.OverridePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: item.Name}}
 	return client.IgnoreNotFound(f.Hub.Client.Delete(ctx, record, client.Preconditions{UID: &item.uid, ResourceVersion: &item.version}))
+}
+
+// removeClaim looks again, since a failover may have given the claim to a new member while the others were asked.
+// Deleted under a pod, a claim would last until that pod's next restart, and then take the member's data with it.
+func (f *Fleet) removeClaim(ctx context.Context, core corev1client.CoreV1Interface, item Item) error {
+	namespace := f.Hub.Namespace
+	pods, err := core.Pods(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return f.Clusters.Explain(item.Cluster, "list pods in the namespace "+namespace, err)
+	}
+	if pod := podThatMounts(pods.Items, item.Name); pod != "" {
+		return refuse("the pod %s has mounted it meanwhile", pod)
+	}
+	options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(item.uid))}
+	return f.Clusters.Explain(item.Cluster, "delete persistentvolumeclaims in the namespace "+namespace,
+		client.IgnoreNotFound(core.PersistentVolumeClaims(namespace).Delete(ctx, item.Name, options)))
 }

@@ -63,6 +63,9 @@ func (e *Ensemble) abort(ctx context.Context, standings []Standing, wanted int, 
 		if i != wanted && (wanted >= 0 || standings[i].Data != HoldingRecovering) {
 			continue
 		}
+		if standings[i].Data == HoldingUnknown {
+			return refuse("%s", standings[i].Problem)
+		}
 		if standings[i].Chosen, found = true, true; act {
 			failure := e.tellAgent(ctx, e.Placement.Members[i], "recover", "--abort")
 			standings[i].Done, err = failure == nil, errors.Join(err, failure)
@@ -115,8 +118,18 @@ func chooseSurvivor(verdicts []verdict, wanted int, force bool) (int, error) {
 
 // furthest is the survivor with the longest history of those that can be recovered from.
 func furthest(verdicts []verdict, survivors []int) (int, error) {
-	if len(survivors) == 0 {
-		return 0, refuse("no member that answers has data of its own: adopt the data if it is Foreign, or else restore a backup")
+	has := func(holding Holding) bool {
+		return len(survivors) == 0 && slices.ContainsFunc(verdicts, func(v verdict) bool { return holdingOf(v) == holding })
+	}
+	switch {
+	case has(HoldingForeign):
+		return 0, refuse("no member that answers has data of its own: adopt the Foreign data first")
+	// A lack of rights looks like this too, while the ensemble serves.
+	case has(HoldingUnknown):
+		return 0, refuse("no member that answers has data, and those that do not answer may have it all: reach them first. " +
+			"Only if their volumes are lost for good, restore a backup")
+	case len(survivors) == 0:
+		return 0, refuse("no member has data: restore a backup")
 	}
 	able := slices.DeleteFunc(slices.Clone(survivors), func(i int) bool { return verdicts[i].answer.Refusal != "" })
 	if len(able) == 0 {

@@ -26,7 +26,7 @@ const pollInterval = time.Second
 type RestoreOptions struct {
 	// Without names the members whose volumes are out of reach.
 	Without []string
-	// Replicas is the count to start with. If nil, it is the workload's own, or else that of its members.
+	// Replicas is the count to start with. If nil, it is the workload's own, or else the last that it had.
 	Replicas *int32
 	// Timeout bounds each wait, and not the copy.
 	Timeout       time.Duration
@@ -71,26 +71,42 @@ func (e *Ensemble) Restore(ctx context.Context, manifest backup.Manifest, file i
 	err = e.replaceData(ctx, plan, manifest, file, options)
 	// What is left undone here would keep the members from starting, so an interrupt does not end it.
 	cleanUp := context.WithoutCancel(ctx)
+	var left error
 	for _, s := range plan.standIns {
-		err = errors.Join(err, s.remove(cleanUp))
+		left = errors.Join(left, s.remove(cleanUp))
 	}
-	if err != nil {
-		if result.Stopped {
-			err = errors.Join(err, e.scale(cleanUp, plan.running))
+	switch {
+	case err != nil && result.Stopped:
+		return nil, errors.Join(err, left, e.start(cleanUp, plan.running))
+	case err != nil:
+		return nil, errors.Join(err, left, fmt.Errorf("%s is still scaled to zero: repeat the restore, or start it as it is: %s",
+			e.name(), scaleCommand(e.Placement, e.countAfter(plan, RestoreOptions{}))))
+	}
+	if err := errors.Join(left, e.start(cleanUp, result.Replicas)); err != nil {
+		return nil, fmt.Errorf("the data is restored, and this is left to do:\n%w", err)
+	}
+	if result.Replicas > 0 {
+		if err := e.awaitServing(ctx, plan, options.Timeout); err != nil {
+			return nil, fmt.Errorf("the data is restored, and the rest goes on by itself: %w", err)
 		}
-		return nil, err
-	}
-	if result.Replicas == 0 {
-		return result, nil
-	}
-	e.Tell(fmt.Sprintf("Scaling %s to %d.", e.name(), result.Replicas))
-	if err = e.scale(cleanUp, result.Replicas); err == nil {
-		err = e.awaitServing(ctx, plan, options.Timeout)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the data is restored, and the rest goes on by itself: %w", err)
 	}
 	return result, nil
+}
+
+// start scales the workload up from zero, or says how to.
+func (e *Ensemble) start(ctx context.Context, replicas int32) error {
+	if replicas == 0 {
+		return nil
+	}
+	e.Tell(fmt.Sprintf("Scaling %s to %d.", e.name(), replicas))
+	if err := e.scale(ctx, replicas); err != nil {
+		return fmt.Errorf("%w\n%s is still scaled to zero, so run: %s", err, e.name(), scaleCommand(e.Placement, replicas))
+	}
+	return nil
+}
+
+func scaleCommand(placement *v1alpha1.Placement, replicas int32) string {
+	return fmt.Sprintf("kubectl -n %s scale statefulset %s --replicas %d", placement.Workload.Namespace, placement.Workload.Name, replicas)
 }
 
 func (e *Ensemble) countAfter(plan *restorePlan, options RestoreOptions) (count int32) {
@@ -99,6 +115,9 @@ func (e *Ensemble) countAfter(plan *restorePlan, options RestoreOptions) (count 
 		return *options.Replicas
 	case plan.running > 0:
 		return plan.running
+	// Stopped in a move or a failover, the ensemble has a member more or less than it should.
+	case e.goal != nil:
+		return e.goal.Counts.Total()
 	}
 	for _, member := range e.Placement.Members {
 		if member.State == v1alpha1.MemberActive {
@@ -174,8 +193,7 @@ func (e *Ensemble) reachVolumes(ctx context.Context, plan *restorePlan, options 
 	})
 }
 
-// awaitServing returns once the restored members vote, and their reports have replaced those from before the restore.
-// Until then the hub sees two application ids, and takes that for a split.
+// awaitServing returns once the restored members vote, and no other reports the old data.
 func (e *Ensemble) awaitServing(ctx context.Context, plan *restorePlan, timeout time.Duration) error {
 	return e.await(ctx, timeout, func(ctx context.Context) (string, error) {
 		now, err := e.Open(ctx, "statefulset/"+e.name())
@@ -195,7 +213,7 @@ func (e *Ensemble) awaitServing(ctx context.Context, plan *restorePlan, timeout 
 			}
 		}
 		if now.Placement.Reason == v1alpha1.ReasonSplitEnsemble {
-			return "the hub to hear of the restored members", nil
+			return "the members that still serve the old data to set it aside", nil
 		}
 		return "", nil
 	})

@@ -32,6 +32,10 @@ func (e *Ensemble) planRestore(ctx context.Context, manifest backup.Manifest, op
 	if workload.Kind != "StatefulSet" {
 		return nil, refuse("%s is a %s, and only a StatefulSet's volumes can be found without its pods", workload.Name, workload.Kind)
 	}
+	if !e.isOurs {
+		return nil, refuse("%s is not placed by %s, so its members are unknown: switch it, or give --scheduler-name",
+			workload.Name, e.Hub.SchedulerName)
+	}
 	without, err := e.named(options.Without...)
 	if err != nil {
 		return nil, err
@@ -48,12 +52,11 @@ func (e *Ensemble) planRestore(ctx context.Context, manifest backup.Manifest, op
 	if err := checkSystem(manifest, plan.standIns[0].system(ctx)); err != nil {
 		return nil, err
 	}
-	if plan.running > 0 {
-		if err := checkNew(e.Placement, askAll[state.Inspection](ctx, e, members, "inspect", "--contents")); err != nil {
-			return nil, err
-		}
+	// The advice to stop the ensemble comes last, so that nobody stops it for a restore that is then refused.
+	if err := e.scale(ctx, plan.running, client.DryRunAll); err != nil || plan.running == 0 {
+		return plan, err
 	}
-	return plan, e.scale(ctx, plan.running, client.DryRunAll)
+	return plan, checkNew(e.Placement, askAll[state.Inspection](ctx, e, members, "inspect", "--contents"))
 }
 
 func checkSystem(manifest backup.Manifest, system string) error {
@@ -66,16 +69,17 @@ func checkSystem(manifest backup.Manifest, system string) error {
 // checkNew lets the command stop only an ensemble that nobody is using.
 func checkNew(placement *v1alpha1.Placement, replies []reply[state.Inspection]) error {
 	isNew := !placement.Bootstrapped
-	stop := fmt.Sprintf("to replace its data, stop it first: kubectl -n %s scale statefulset %s --replicas 0",
-		placement.Workload.Namespace, placement.Workload.Name)
+	stop := "stop it: " + scaleCommand(placement, 0)
 	for _, r := range replies {
 		if r.answer.Votes && !r.answer.Empty {
-			return refuse("%s is running, and clients have written to it; %s", placement.Workload.Name, stop)
+			return refuse("%s is running, and clients have written to it. Every other check has passed: "+
+				"to replace its data, take a backup of it, and then %s", placement.Workload.Name, stop)
 		}
 		isNew = isNew || r.answer.Votes
 	}
 	if !isNew {
-		return refuse("%s has served, and no member can tell that it is empty; %s%s", placement.Workload.Name, stop, causes(replies))
+		return refuse("%s has served, and no member can tell that it is empty; to replace its data, %s%s",
+			placement.Workload.Name, stop, causes(replies))
 	}
 	return nil
 }
