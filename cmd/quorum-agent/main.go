@@ -1,4 +1,4 @@
-// Command quorum-agent keeps etcd's or ZooKeeper's member list in step with a workload's placement.
+// Command quorum-agent keeps the member list of etcd, ZooKeeper or MongoDB in step with a workload's placement.
 package main
 
 import (
@@ -7,14 +7,15 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/command"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/agent"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/etcd"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/mongodb"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/zookeeper"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := command.New(etcd.System, zookeeper.System).ExecuteContext(ctx)
+	err := agent.NewCommand(etcd.System, zookeeper.System, mongodb.System).ExecuteContext(ctx)
 	stop()
 	if err != nil {
 		os.Exit(1)

@@ -69,6 +69,17 @@ spec:
                 cannotHandOver:
                   description: Whether the application cannot be told which member should lead.
                   type: boolean
+                noLearners:
+                  description: Whether a new member counts towards the majority before it has started.
+                  type: boolean
+                cannotRecover:
+                  description: Whether the application cannot go on from one member after the majority is lost.
+                  type: boolean
+                maxVoters:
+                  description: The most voters that the application allows, if it has a limit.
+                  type: integer
+                  format: int32
+                  minimum: 0
                 lastRefusal:
                   description: Why the change that the document asks for has not been made.
                   type: string

@@ -144,6 +144,8 @@ func positionOf(standing data.Standing) string {
 	switch {
 	case standing.Position == nil:
 		return ""
+	case standing.Term != 0:
+		return fmt.Sprintf("%d in term %d", *standing.Position, standing.Term)
 	case standing.System == "zookeeper":
 		return fmt.Sprintf("%#x", *standing.Position)
 	}

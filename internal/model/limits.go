@@ -1,5 +1,11 @@
 package model
 
+import (
+	"slices"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+)
+
 // The limits of Quorum mode follow from ZooKeeper's ids, 1 to 254: 25 blocks of
 // ten ordinals, one of which is kept for the cluster that a move brings in.
 const (
@@ -26,3 +32,11 @@ const (
 	// MaxPeerListBytes is for all lists together. Linux starts no program with a variable or an argument of 128 KiB.
 	MaxPeerListBytes = 120 << 10
 )
+
+// DescribeForce words what puts removals before their replacements, from the steps' ForcedBy.
+func DescribeForce(forcedBy ...string) string {
+	if slices.Contains(forcedBy, v1alpha1.ForcedByMaxVoters) {
+		return "the system's limit on voters"
+	}
+	return "at-most " + ListSome(forcedBy, " and ")
+}

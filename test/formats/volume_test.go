@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/volume"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/zookeeper"

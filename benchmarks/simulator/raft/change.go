@@ -3,6 +3,7 @@ package raft
 import (
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
@@ -17,7 +18,7 @@ var (
 // Add lists a learner.
 func (y *System) Add(leader *Server, entry state.Server) {
 	y.lastHandle++
-	entry.Handle = y.lastHandle
+	entry.Handle = strconv.FormatUint(y.lastHandle, 10)
 	y.change(leader, append(slices.Clone(leader.Log.Servers), entry))
 }
 

@@ -41,7 +41,7 @@ type Data struct {
 	Log  *Entry
 	Term uint64
 	// Handle is that of the server's own entry in the member list.
-	Handle uint64
+	Handle string
 }
 
 // Alone returns the data with every other server forgotten.

@@ -199,10 +199,13 @@ type Step struct {
 	Count int32 `json:"count,omitempty"`
 	// Exposed lists the levels that are survived before and after the whole change, but not after this step.
 	Exposed []Level `json:"exposed,omitempty"`
-	// ForcedBy is the entry of SettingAtMost that puts a removal before its replacement.
+	// ForcedBy is the entry of SettingAtMost that puts a removal before its replacement, or else ForcedByMaxVoters.
 	// Such a step is exposed even if no level is: it leaves fewer replicas than the workload has.
 	ForcedBy string `json:"forcedBy,omitempty"`
 }
+
+// ForcedByMaxVoters marks a removal that comes first because the ensemble has all the voters that its report allows.
+const ForcedByMaxVoters = "maxVoters"
 
 // LeaderRank is the index of a member's group in PreferredLeaders, or else the number of groups. The lower is preferred.
 func (p *Placement) LeaderRank(id int32) int {

@@ -54,6 +54,12 @@ type MembershipStatus struct {
 	QuorumRead bool `json:"quorumRead,omitempty"`
 	// CannotHandOver says that the application cannot be told which member should lead.
 	CannotHandOver bool `json:"cannotHandOver,omitempty"`
+	// NoLearners says that a new member counts towards the majority before it has started.
+	NoLearners bool `json:"noLearners,omitempty"`
+	// CannotRecover says that the application cannot go on from one member after the majority is lost.
+	CannotRecover bool `json:"cannotRecover,omitempty"`
+	// MaxVoters is the most voters that the application allows, or 0. A reporter that gives it starts no founder of a larger placement.
+	MaxVoters int32 `json:"maxVoters,omitempty"`
 	// LastRefusal is why the change that the document asks for has not been made.
 	LastRefusal   string      `json:"lastRefusal,omitempty"`
 	HeartbeatTime metav1.Time `json:"heartbeatTime,omitzero"`

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/volume"
 )
@@ -42,7 +42,8 @@ func withConfig(cmd *cobra.Command, systems []driver.System, run func(pod.Config
 	flags.StringVar(&dir, "volume", "", "where the member's persistent volume is mounted")
 	flags.StringVar(&config.PlacementDir, "placement-dir", "", "where the ConfigMap <workload>-quorum is mounted")
 	flags.StringVar(&config.Server.TLSDir, "tls-dir", "", "a folder with ca.crt, tls.crt and tls.key; without it nothing is encrypted")
-	flags.StringVar(&config.Server.PasswordFile, "password-file", "", "a file with the password of ZooKeeper's super user")
+	flags.StringVar(&config.Server.PasswordFile, "password-file", "", "a file with the password of the system's administrator, if it has one")
+	flags.StringVar(&config.Server.SecretDir, "secret-dir", "", "a folder with the system's further credentials, if it needs any")
 	flags.StringVar(&config.Server.SettingsFile, "settings-file", "", "a file with further server settings, in the server's own format")
 	flags.Uint16Var(&client, "client-port", 0, "the server's port for clients (default: the system's usual one)")
 	flags.Uint16Var(&peer, "peer-port", 0, "the server's port for its peers (default: the system's usual one)")

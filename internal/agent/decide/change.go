@@ -75,7 +75,10 @@ func (e Ensemble) NextChange(learners Learners) (*Change, error) {
 		}
 	}
 	if hasJoiner && !hasLearner {
-		return &Change{Verb: Add, Server: state.Server{ID: joiner.ID, Address: joiner.Address}}, nil
+		server := state.Server{ID: joiner.ID, Address: joiner.Address}
+		if refusal = e.mayAdd(server); refusal == nil {
+			return &Change{Verb: Add, Server: server}, nil
+		}
 	}
 
 	// The leader goes last, so that leadership moves once.
@@ -128,6 +131,14 @@ func (e Ensemble) unwanted(server state.Server) bool {
 		e.isBeingReplaced(member) && (server.Voter || server.Started)
 }
 
+// mayAdd guards a system without learners, in which a server votes before it has started.
+func (e Ensemble) mayAdd(server state.Server) error {
+	if !e.Limits.NoLearners {
+		return nil
+	}
+	return e.keepsQuorum(Add, server)
+}
+
 func (e Ensemble) mayRemove(server state.Server) error {
 	if !server.Voter {
 		return nil
@@ -148,8 +159,11 @@ func (e Ensemble) returning() (v1alpha1.Member, bool) {
 	return v1alpha1.Member{}, false
 }
 
-// votersAfter counts the voters that a promotion or a removal leaves, and lists the reachable ones.
+// votersAfter counts the voters that a change leaves, and lists the reachable ones. It takes an addition for that of a voter.
 func (e Ensemble) votersAfter(verb Verb, changed state.Server) (voters int32, reachable []int32) {
+	if verb == Add {
+		voters++
+	}
 	for _, server := range e.Self.View.Servers {
 		if server == changed && verb == Promote || server != changed && server.Voter {
 			voters++
@@ -164,8 +178,11 @@ func (e Ensemble) votersAfter(verb Verb, changed state.Server) (voters int32, re
 // keepsQuorum checks that the change leaves a majority whose members reach each other.
 // Reaching the leader is not enough: once it has gone, they must elect another.
 func (e Ensemble) keepsQuorum(verb Verb, changed state.Server) error {
-	doing := map[Verb]string{Promote: "promoting", Remove: "removing"}[verb]
+	doing := map[Verb]string{Add: "adding", Promote: "promoting", Remove: "removing"}[verb]
 	voters, reachable := e.votersAfter(verb, changed)
+	if !e.Limits.allowsVoters(int(voters)) {
+		return fmt.Errorf("not %s %s: the system allows %d voters", doing, e.Name(changed), e.Limits.MaxVoters)
+	}
 	if int32(len(reachable)) < model.Majority(voters) {
 		return fmt.Errorf("not %s %s: only %d of the %d voters would be reachable", doing, e.Name(changed), len(reachable), voters)
 	}

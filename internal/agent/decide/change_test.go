@@ -59,6 +59,11 @@ func (e Ensemble) alarmed(id int32, alarm string) Ensemble {
 	return e
 }
 
+func (e Ensemble) limited(limits Limits) Ensemble {
+	e.Limits = limits
+	return e
+}
+
 func TestNext(t *testing.T) {
 	predecessor := waiting(3)
 	predecessor.Identity.Since = 0
@@ -105,8 +110,17 @@ func TestNext(t *testing.T) {
 		"a leaver stays while a wiped member comes back": {
 			healthy(1, 2).leaves(2).withLearner(3).answering(3, idle(3)), "not removing db-1 (member 2) until db-2 votes again",
 		},
-		"but not for one that is silent": {healthy(1, 2, 3).leaves(2).answering(4, silent()), "remove 2"},
-		"the last voter stays":           {healthy(1).leaves(1), "only 0 of the 0 voters"},
+		"but not for one that is silent":                  {healthy(1, 2, 3).leaves(2).answering(4, silent()), "remove 2"},
+		"without learners, all of three may add a fourth": {healthy(1, 2, 3).limited(Limits{NoLearners: true}).answering(4, waiting(4)), "add 4"},
+		"but two of three may not": {
+			healthy(1, 2, 3).limited(Limits{NoLearners: true}).answering(3, silent()).answering(4, waiting(4)),
+			"not adding db-3 (member 4): only 2 of the 4 voters",
+		},
+		"a learner waits while the voters are at their limit": {
+			healthy(1, 2, 3).limited(Limits{MaxVoters: 3}).withLearner(4).answering(4, following(4, nil)), "the system allows 3 voters",
+		},
+		"and is promoted below it": {healthy(1, 2, 3).limited(Limits{MaxVoters: 4}).withLearner(4).answering(4, following(4, nil)), "promote 4"},
+		"the last voter stays":     {healthy(1).leaves(1), "only 0 of the 0 voters"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			next, err := test.ensemble.NextChange(Learners{})

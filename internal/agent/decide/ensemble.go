@@ -18,11 +18,12 @@ type Ensemble struct {
 	// Answers must have been asked for after Self was observed. Then a member that is
 	// listed as started, and says that it is empty, has certainly lost its data.
 	Answers state.Answers
+	Limits  Limits
 }
 
 // NewEnsemble puts together what a round has found.
 func NewEnsemble(known Local, self *state.Status, answers state.Answers) Ensemble {
-	seen := Ensemble{Placement: known.Placement, Self: self, Answers: answers}
+	seen := Ensemble{Placement: known.Placement, Self: self, Answers: answers, Limits: known.Limits}
 	if known.Self != nil {
 		seen.SelfID = known.Self.ID
 	}
@@ -77,7 +78,7 @@ func (e Ensemble) reaches() []int32 {
 	return ids
 }
 
-// links are those between agents. They stand for those between servers, which neither system tells in full.
+// links are those between agents. They stand for those between servers, which no system tells in full.
 func (e Ensemble) links() model.Links {
 	links := model.Links{e.SelfID: e.reaches()}
 	for id, reply := range e.Answers {

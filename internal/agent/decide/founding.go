@@ -77,3 +77,12 @@ func (l Local) noOtherFoundingIsPossible(answers state.Answers) bool {
 	}
 	return heard >= model.Majority(len(l.Placement.Members))
 }
+
+// tooManyFounders keeps every server from starting. The scheduler relies on that when it chooses the founders anew.
+func (l Local) tooManyFounders() error {
+	if l.Placement == nil || l.Placement.Bootstrapped || l.Limits.allowsVoters(len(l.Placement.Members)) {
+		return nil
+	}
+	return fmt.Errorf("the placement has %d founders, and the system allows %d voters: lower the workload's replicas",
+		len(l.Placement.Members), l.Limits.MaxVoters)
+}

@@ -11,6 +11,7 @@ import (
 // leaderRig is the sidecar of member 21, in an ensemble that prefers 1 and 2, and then 11.
 type leaderRig struct {
 	sidecar Sidecar
+	limits  Limits
 	now     time.Time
 }
 
@@ -25,6 +26,7 @@ func (r *leaderRig) round(edit func(known *Local, seen *Ensemble)) Outcome {
 		answers[id].PreferredLeaders, answers[id].Reaches = placement.PreferredLeaders, ids
 	}
 	known := Local{Contents: state.Contents{Identity: identityOf(21)}, Reading: Reading{Placement: placement}, Self: &placement.Members[3]}
+	known.Limits = r.limits
 	seen := NewEnsemble(known, leading(21, view).Status, answers)
 	seen.Self.ObservedAt = r.now
 	edit(&known, &seen)
@@ -131,7 +133,7 @@ func TestALeavingLeaderHandsOverToAPreferredMember(t *testing.T) {
 
 func TestASystemThatCannotHandOverSaysSo(t *testing.T) {
 	for _, cannot := range []bool{false, true} {
-		rig := leaderRig{now: epoch, sidecar: Sidecar{CannotHandOver: cannot}}
+		rig := leaderRig{now: epoch, limits: Limits{CannotHandOver: cannot}}
 		if to, _ := rig.await(allWell); (to == 0) != cannot || rig.round(allWell).Report.CannotHandOver != cannot {
 			t.Errorf("with CannotHandOver %t: handed over to %d, and reported %+v", cannot, to, rig.round(allWell).Report)
 		}

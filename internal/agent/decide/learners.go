@@ -26,7 +26,7 @@ type Learners struct {
 // learnerEntry tells a learner from the same member's earlier attempt, where the system does.
 type learnerEntry struct {
 	id     int32
-	handle uint64
+	handle string
 }
 
 type learnerStay struct{ firstSeen, lastAnswered time.Time }

@@ -18,7 +18,21 @@ type Local struct {
 	Reading
 	Pod, Cluster string
 	// Self is nil when the placement does not list this pod.
-	Self *v1alpha1.Member
+	Self   *v1alpha1.Member
+	Limits Limits
+}
+
+// Limits are what the member's system cannot do. The zero value has none.
+type Limits struct {
+	NoLearners, CannotHandOver, CannotRecover bool
+	MaxVoters                                 int32
+}
+
+func (l Limits) allowsVoters(count int) bool { return l.MaxVoters == 0 || count <= int(l.MaxVoters) }
+
+// isFounding reports whether this member has yet to learn that its ensemble has had a quorum.
+func (l Local) isFounding() bool {
+	return l.Placement != nil && !l.Placement.Bootstrapped && !l.ProvesFounding()
 }
 
 // findIn returns this pod's entry in a placement, or nil.

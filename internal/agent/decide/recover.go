@@ -50,6 +50,9 @@ func (r Recovery) NewRequest(now time.Time) state.RecoveryRequest {
 }
 
 func (r Recovery) refusal() error {
+	if r.Limits.CannotRecover {
+		return errors.New("this system cannot go on from one member: bring a majority back, or restore a backup with the system's own tools")
+	}
 	if !r.HasData || !r.IsAsListed() || r.droppedByOwnCopy() {
 		return fmt.Errorf("%s has no data as a current member: recover from another", r.Pod)
 	}
@@ -84,7 +87,7 @@ func (r Recovery) doubts() []error {
 		case member.ID == r.Self.ID || !r.holdsData(peer):
 		case peer.Position == nil || own.Position == nil:
 			doubt("cannot tell whether %s holds more than %s", member.Name, r.Pod)
-		case *peer.Position > *own.Position:
+		case peer.Term > own.Term || peer.Term == own.Term && *peer.Position > *own.Position:
 			doubt("%s in %s holds more than %s: recover there", member.Name, member.Cluster, r.Pod)
 		}
 	}

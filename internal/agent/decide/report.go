@@ -52,8 +52,8 @@ func (e Ensemble) report(known Local, sightings map[int32]state.Sighting, absent
 
 	report.ApplicationID = e.Self.View.ApplicationID
 	// A recovery keeps the system's own id, yet the lost majority, should it return, is another ensemble.
-	if recovery := e.Self.Identity.Recovery; recovery.Count > 0 {
-		report.ApplicationID += fmt.Sprintf("/recovery-%d-from-%d", recovery.Count, recovery.From)
+	if generation := e.Self.Identity.Recovery.Generation(); generation != "" {
+		report.ApplicationID += "/" + generation
 	}
 	if leader := e.leader(); leader != nil {
 		report.Leader = leader.Identity.ID

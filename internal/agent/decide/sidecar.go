@@ -20,8 +20,6 @@ var ErrUnlisted = errors.New("the placement does not list this pod")
 type Sidecar struct {
 	// LearnerTimeout replaces DefaultLearnerTimeout, unless it is zero.
 	LearnerTimeout time.Duration
-	// CannotHandOver says that the system cannot be told which member should lead.
-	CannotHandOver bool
 	// Refusal is why the last round changed nothing. The caller sets it when the server refuses a change.
 	Refusal error
 	// obsolete is the identity of data that a recovery elsewhere has superseded.
@@ -80,7 +78,7 @@ func (s *Sidecar) Status(known Local, observed Observed) *state.Status {
 	if known.Self == nil {
 		unlisted = ErrUnlisted
 	}
-	trouble := cmp.Or(known.ForeignData(), known.Fault, observed.Unsaved, s.Refusal, unlisted, observed.Err, known.Ignored)
+	trouble := cmp.Or(known.ForeignData(), known.Fault, known.tooManyFounders(), observed.Unsaved, s.Refusal, unlisted, observed.Err, known.Ignored)
 	if trouble != nil && self.Trouble == "" {
 		self.Trouble = trouble.Error()
 	}
@@ -124,10 +122,12 @@ func (s *Sidecar) Round(known Local, seen Ensemble) Outcome {
 	outcome.Guard = s.useTurn(known, seen)
 	s.roundTrips.update(seen)
 	if report := outcome.Report; report != nil {
-		report.CannotHandOver = s.CannotHandOver
+		limits := known.Limits
+		report.CannotHandOver, report.NoLearners = limits.CannotHandOver, limits.NoLearners
+		report.CannotRecover, report.MaxVoters = limits.CannotRecover, limits.MaxVoters
 		s.roundTrips.describe(report)
 	}
-	if s.CannotHandOver {
+	if known.Limits.CannotHandOver {
 		return outcome
 	}
 	// A copy that has yet to be confirmed is about to bring a change, and so is a turn.

@@ -234,6 +234,9 @@ func (s Situation) join() Decision {
 
 // found needs the word of the other founders' agents that no ensemble and no older data exists.
 func (s Situation) found() Decision {
+	if err := s.tooManyFounders(); err != nil {
+		return waitFor("not founding: %v", err)
+	}
 	founders, heard := s.Placement.Members, 1
 	for _, founder := range founders {
 		peer := s.Answers[founder.ID].Status
@@ -285,7 +288,10 @@ func (s Situation) start(mode state.Mode, identity state.Identity, servers []sta
 		Action:   Start,
 		Why:      fmt.Sprintf("starting the server as member %d, to %s", identity.ID, mode),
 		Identity: identity,
-		Start:    state.Start{Mode: mode, ID: identity.ID, Token: fmt.Sprintf("%s-%d", identity.EnsembleID, latest.Since), Servers: servers},
+		Start: state.Start{
+			Mode: mode, ID: identity.ID, Token: fmt.Sprintf("%s-%d", identity.EnsembleID, latest.Since), Servers: servers,
+			Founding: mode == state.Found || mode == state.Resume && s.isFounding(), Generation: identity.Recovery.Generation(),
+		},
 	}
 }
 

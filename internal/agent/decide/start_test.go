@@ -15,6 +15,7 @@ func TestDecide(t *testing.T) {
 	type edit = func(*Situation)
 	var (
 		founding  = func(s *Situation) { s.Placement.Bootstrapped = false }
+		capped    = func(s *Situation) { s.Limits.MaxVoters = 2 }
 		inherits  = func(s *Situation) { s.Placement.InheritsClaims = true }
 		withData  = func(s *Situation) { s.Identity, s.Used, s.HasData, s.ApplicationID = identityOf(1), true, true, "app" }
 		running   = func(s *Situation) { s.Running = true }
@@ -66,6 +67,7 @@ func TestDecide(t *testing.T) {
 		"a majority founds in the end": {[]edit{founding, late, peer(2, idle(2))}, Start, state.Found, ""},
 		"a late heir may have data":    {[]edit{founding, inherits, late, peer(2, idle(2))}, Wait, "", "every founder"},
 		"no heir has data":             {[]edit{founding, inherits, peer(2, idle(2)), peer(3, idle(3))}, Start, state.Found, ""},
+		"too many founders":            {[]edit{founding, capped, peer(2, idle(2)), peer(3, idle(3))}, Wait, "", "the system allows 2 voters"},
 		"a minority never founds":      {[]edit{founding, late}, Wait, "", "other founders"},
 		"a redone placement":           {[]edit{founding, withData, unnamed, reused, peer(2, idle(2)), peer(3, idle(3))}, Start, state.Found, ""},
 		"not on a damaged placement":   {[]edit{founding, damaged, peer(2, idle(2)), peer(3, idle(3))}, Wait, "", "not valid JSON"},
@@ -168,5 +170,19 @@ func TestDecide(t *testing.T) {
 				t.Errorf("got %s %s (%s), want %s %s (%s)", got.Action, got.Start.Mode, got.Why, test.want, test.mode, test.why)
 			}
 		})
+	}
+}
+
+func TestOnlyAFounderThatKnowsOfNoQuorumIsStillFounding(t *testing.T) {
+	for name, test := range map[string]struct {
+		bootstrapped  bool
+		applicationID string
+		want          bool
+	}{"before any quorum": {false, "", true}, "the hub knows of one": {true, "", false}, "its data has been in one": {false, "app", false}} {
+		s := Situation{Local: healthy(1, 2, 3).known(), HasData: true}
+		s.Placement.Bootstrapped, s.Used, s.ApplicationID = test.bootstrapped, true, test.applicationID
+		if start := s.Decide().Start; start.Mode != state.Resume || start.Founding != test.want {
+			t.Errorf("%s: got %+v", name, start)
+		}
 	}
 }

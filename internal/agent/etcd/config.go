@@ -10,8 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
@@ -60,7 +59,7 @@ func (d *etcd) Configure(start state.Start) error {
 	if text, err = yaml.Marshal(config); err != nil {
 		return err
 	}
-	return durable.WriteFile(filepath.Join(d.ConfigDir, configFile), text, 0o600)
+	return d.WriteConfig(configFile, text)
 }
 
 func (d *etcd) managed(start state.Start) map[string]any {
@@ -68,7 +67,7 @@ func (d *etcd) managed(start state.Start) map[string]any {
 	for i, server := range start.Servers {
 		name := fmt.Sprintf(nameFormat, server.ID)
 		if server.ID == 0 {
-			name = fmt.Sprintf("unknown-%x", server.Handle)
+			name = fmt.Sprint("unknown-", i)
 		}
 		members[i] = name + "=" + d.peerURL(server.Address)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
@@ -19,7 +19,7 @@ func TestConfigure(t *testing.T) {
 	}{
 		"a founder": {state.Found, "quota-backend-bytes: 8589934592", []string{
 			"initial-cluster-state: new", "force-new-cluster: false", "quota-backend-bytes: 8589934592",
-			"initial-cluster: member-1=http://a.example:2380,unknown-ff=http://b.example:2380", "listen-peer-urls: http://0.0.0.0:2380",
+			"initial-cluster: member-1=http://a.example:2380,unknown-1=http://b.example:2380", "listen-peer-urls: http://0.0.0.0:2380",
 		}},
 		"a restart cannot found": {state.Resume, "", []string{"initial-cluster-state: existing", "force-new-cluster: false"}},
 		"a recovery":             {state.Recover, "", []string{"force-new-cluster: true"}},
@@ -34,7 +34,7 @@ func TestConfigure(t *testing.T) {
 		if err := os.WriteFile(options.SettingsFile, []byte(test.settings), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		servers := []state.Server{{ID: 1, Address: "a.example"}, {Handle: 255, Address: "b.example"}}
+		servers := []state.Server{{ID: 1, Address: "a.example"}, {Address: "b.example"}}
 		err := System.New(options).Configure(state.Start{Mode: test.mode, ID: 1, Servers: servers})
 		config, _ := os.ReadFile(filepath.Join(dir, configFile))
 		for _, want := range test.want {

@@ -16,7 +16,8 @@ import (
 	"google.golang.org/grpc"
 	grpcstatus "google.golang.org/grpc/status"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
@@ -24,16 +25,19 @@ import (
 var System = driver.System{
 	Name:         "etcd",
 	DefaultPorts: driver.Ports{Client: 2379, Peer: 2380},
+	Capabilities: driver.Capabilities{Learners: true, HandOver: true, Recovery: true},
 	// etcd 3.6 sets --raft-read-timeout on its HTTP transport's Dial, which the transport ignores for its DialContext.
 	KeepsSilentConnections: true,
 	ReloadsCertificate:     true,
 	SignsOfDamage: regexp.MustCompile(`invalid database|checksum error|freepages: failed|Page expected to be|(?s:SIGBUS.*bbolt)|` +
 		`crc mismatch|failed to read WAL, cannot be repaired|failed to find database snapshot file|cannot use none as id`),
-	New:         func(options driver.Options) driver.Driver { return &etcd{Options: options} },
-	NewArchiver: func(options driver.Options) driver.Archiver { return &etcd{Options: options} },
+	New: func(options driver.Options) driver.Driver { return &etcd{Options: options} },
 }
 
+var _ archive.Archiver = &etcd{}
+
 type etcd struct {
+	driver.Base
 	driver.Options
 	client *clientv3.Client
 }
@@ -111,7 +115,7 @@ func alarms(self *pb.StatusResponse) []string {
 
 func (d *etcd) serverOf(member *pb.Member) state.Server {
 	// A server publishes its client URLs when it first reaches a quorum.
-	server := state.Server{Handle: member.ID, Voter: !member.IsLearner, Started: len(member.ClientURLs) > 0}
+	server := state.Server{Handle: strconv.FormatUint(member.ID, 16), Voter: !member.IsLearner, Started: len(member.ClientURLs) > 0}
 	if _, err := fmt.Sscanf(member.Name, nameFormat, &server.ID); err != nil {
 		server.ID = 0
 	}
@@ -125,17 +129,20 @@ func (d *etcd) serverOf(member *pb.Member) state.Server {
 }
 
 // Position is the commit index, since a forced new cluster keeps only what was committed.
-func (d *etcd) Position(ctx context.Context) (uint64, error) {
+func (d *etcd) Position(ctx context.Context) (driver.Position, error) {
 	client, err := d.connect()
 	if err != nil {
-		return 0, err
+		return driver.Position{}, err
 	}
 	defer func() { _ = client.Close() }()
 	self, err := status(ctx, client)
-	if err != nil {
-		return 0, err
-	}
-	return self.RaftIndex, nil
+	return driver.Position{Index: self.GetRaftIndex()}, err
+}
+
+// memberID is zero, which is no member's, for a handle that serverOf did not make.
+func memberID(server state.Server) uint64 {
+	id, _ := strconv.ParseUint(server.Handle, 16, 64)
+	return id
 }
 
 func (d *etcd) Add(ctx context.Context, _ *state.View, server state.Server) error {
@@ -144,22 +151,22 @@ func (d *etcd) Add(ctx context.Context, _ *state.View, server state.Server) erro
 }
 
 func (d *etcd) Promote(ctx context.Context, _ *state.View, server state.Server) error {
-	_, err := d.client.MemberPromote(ctx, server.Handle)
+	_, err := d.client.MemberPromote(ctx, memberID(server))
 	return err
 }
 
 func (d *etcd) Remove(ctx context.Context, _ *state.View, server state.Server) error {
-	_, err := d.client.MemberRemove(ctx, server.Handle)
+	_, err := d.client.MemberRemove(ctx, memberID(server))
 	return err
 }
 
 func (d *etcd) Readdress(ctx context.Context, _ *state.View, server state.Server) error {
-	_, err := d.client.MemberUpdate(ctx, server.Handle, []string{d.peerURL(server.Address)})
+	_, err := d.client.MemberUpdate(ctx, memberID(server), []string{d.peerURL(server.Address)})
 	return err
 }
 
 func (d *etcd) HandOver(ctx context.Context, to state.Server) error {
-	_, err := d.client.MoveLeader(ctx, to.Handle)
+	_, err := d.client.MoveLeader(ctx, memberID(to))
 	return err
 }
 

@@ -12,7 +12,7 @@ import (
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/backup"
 )
 
@@ -21,7 +21,7 @@ const snapshotFile = "snapshot.db"
 
 var errChecksum = errors.New("etcd's snapshot does not match its own checksum")
 
-func (d *etcd) Snapshot(ctx context.Context, use func(driver.Snapshot) error) error {
+func (d *etcd) Snapshot(ctx context.Context, use func(archive.Snapshot) error) error {
 	defer d.Close()
 	// Its linearizable read returns once this server has applied all that was acknowledged.
 	if seen, err := d.Observe(ctx); err != nil {
@@ -47,7 +47,7 @@ func (d *etcd) Snapshot(ctx context.Context, use func(driver.Snapshot) error) er
 	blobs := &blobReader{stream: stream, blob: first.Blob}
 	sum := sha256.New()
 	content := io.MultiReader(io.TeeReader(io.LimitReader(blobs, size), sum), &checksumReader{from: blobs, want: sum})
-	return use(driver.Snapshot{
+	return use(archive.Snapshot{
 		Through: fmt.Sprint("revision ", self.Header.Revision),
 		Files:   []backup.File{{Name: snapshotFile, Size: size + sha256.Size, Reader: content}},
 	})

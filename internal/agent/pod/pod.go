@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/peers"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/volume"
 )
@@ -66,7 +66,9 @@ func (p *Pod) Look() (decide.Local, error) {
 	if err != nil {
 		return decide.Local{}, fmt.Errorf("reading the volume: %w", err)
 	}
-	return p.Placements.Look(p.Name, p.Cluster, contents, p.Copies(), time.Now()), nil
+	known, can := p.Placements.Look(p.Name, p.Cluster, contents, p.Copies(), time.Now()), p.System.Capabilities
+	known.Limits = decide.Limits{NoLearners: !can.Learners, CannotHandOver: !can.HandOver, CannotRecover: !can.Recovery, MaxVoters: can.MaxVoters}
+	return known, nil
 }
 
 // Options are those of this member's server, at the given address.

@@ -102,5 +102,9 @@ func checkData(p *pod.Pod, known decide.Local, options AdoptOptions) (oldVoters 
 	if known.Identity.ID != 0 {
 		return 0, nil
 	}
-	return server.CheckImport(options.OldVoters)
+	if oldVoters, err = server.CheckImport(options.OldVoters); errors.Is(err, errors.ErrUnsupported) {
+		return 0, fmt.Errorf("data of %s that no agent has run cannot be adopted: start empty, and copy it in with the system's own tools",
+			p.System.Name)
+	}
+	return oldVoters, err
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/backup"
 )
@@ -14,6 +14,10 @@ import (
 // Backup streams a backup of the ensemble, from this member's server.
 func Backup(ctx context.Context, config pod.Config, out io.Writer) error {
 	m, err := findMember(ctx, config)
+	if err != nil {
+		return err
+	}
+	archiver, err := archive.For(config.System, m.Options(m.known.Address()))
 	if err != nil {
 		return err
 	}
@@ -28,7 +32,7 @@ func Backup(ctx context.Context, config pod.Config, out io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	beginning := time.AfterFunc(beginTimeout, cancel)
-	return m.archiver().Snapshot(ctx, func(snapshot driver.Snapshot) error {
+	return archiver.Snapshot(ctx, func(snapshot archive.Snapshot) error {
 		beginning.Stop()
 		manifest.Through = snapshot.Through
 		return backup.Write(out, manifest, snapshot.Files)

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/peers"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
@@ -46,21 +47,24 @@ func findMember(ctx context.Context, config pod.Config) (*member, error) {
 		m.own = p.Peers.AskAll(ctx, []v1alpha1.Member{*self}, question)[self.ID].Status
 	}
 	if own := m.own; own != nil {
-		m.Position, m.Alarms = own.Position, own.Alarms
+		m.Position, m.Term, m.Alarms = own.Position, own.Term, own.Alarms
 		if m.Votes = own.Votes() && m.known.IsAsListed() && !m.Foreign && !own.Identity.Recovering; m.Votes {
 			m.Leading, m.ApplicationID = own.Leading, own.View.ApplicationID
 		}
 	}
 	if m.Position == nil && m.HasData {
-		if position, err := m.archiver().StoredPosition(); err == nil {
-			m.Position = &position
-		}
+		m.readStoredPosition(m.Options(m.known.Address()))
 	}
 	return m, nil
 }
 
-func (m *member) archiver() driver.Archiver {
-	return m.Config.System.NewArchiver(m.Options(m.known.Address()))
+// readStoredPosition leaves the position unknown if the files do not tell it.
+func (m *member) readStoredPosition(at driver.Options) {
+	if archiver, err := archive.For(m.Config.System, at); err == nil {
+		if position, err := archiver.StoredPosition(); err == nil {
+			m.Position = &position
+		}
+	}
 }
 
 // Inspect prints where the member stands. With contents, a voter also tells whether the ensemble is empty.
@@ -72,7 +76,11 @@ func Inspect(ctx context.Context, config pod.Config, contents bool, out io.Write
 	if contents && m.Votes {
 		ctx, cancel := context.WithTimeout(ctx, askTimeout)
 		defer cancel()
-		if m.Empty, err = m.archiver().IsEmpty(ctx); err != nil {
+		archiver, err := archive.For(config.System, m.Options(m.known.Address()))
+		if err != nil {
+			return err
+		}
+		if m.Empty, err = archiver.IsEmpty(ctx); err != nil {
 			return fmt.Errorf("asking %s whether it is empty: %w", config.System.Name, err)
 		}
 	}

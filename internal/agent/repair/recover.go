@@ -142,6 +142,8 @@ func describe(reply state.Answer) string {
 		return "empty"
 	case reply.Position == nil:
 		return "position unknown"
+	case reply.Term != 0:
+		return fmt.Sprintf("term %d, position %d", reply.Term, *reply.Position)
 	}
 	return fmt.Sprintf("position %d", *reply.Position)
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
@@ -36,6 +37,7 @@ type stopped struct {
 	// known goes by the placement as an empty member would, since the volume may hold anyone's data.
 	known    decide.Local
 	contents state.Contents
+	archiver archive.Archiver
 }
 
 func findStopped(ctx context.Context, config pod.Config) (*stopped, error) {
@@ -52,6 +54,9 @@ func findStopped(ctx context.Context, config pod.Config) (*stopped, error) {
 		return nil, fmt.Errorf("the placement does not list %s in cluster %s", p.Name, p.Cluster)
 	}
 	options := p.Options(s.known.Address())
+	if s.archiver, err = archive.For(p.System, options); err != nil {
+		return nil, err
+	}
 	for _, port := range []int{p.AgentPort, options.Ports.Client} {
 		if conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", options.Local(port)); err == nil {
 			return nil, errors.Join(errors.New("this member is running: use `kubectl quorum restore`, which works on stopped ones"), conn.Close())
@@ -68,7 +73,7 @@ func Survey(ctx context.Context, config pod.Config, out io.Writer) error {
 		return err
 	}
 	// Data that is missing or unreadable is what a restore is for.
-	counter, _ := s.System.NewArchiver(s.Options(s.known.Address())).Counter()
+	counter, _ := s.archiver.Counter()
 	return json.NewEncoder(out).Encode(state.Survey{
 		System: s.System.Name, EnsembleID: s.known.Placement.EnsembleID, Epoch: s.known.Placement.Epoch,
 		Recoveries: s.contents.Identity.Recovery.Count, Counter: counter,
@@ -139,5 +144,9 @@ func (s *stopped) load(staged volume.Volume, in io.Reader, above uint64) error {
 	at := s.Options(self.Address)
 	at.ConfigDir, at.DataDir = staged.ConfigDir(), staged.DataDir()
 	alone := []state.Server{{ID: self.ID, Address: self.Address, Voter: true}}
-	return s.System.NewArchiver(at).Load(folder, state.Start{Mode: state.Resume, ID: self.ID, Token: rand.Text(), Servers: alone}, above)
+	loader, err := archive.For(s.System, at)
+	if err != nil {
+		return err
+	}
+	return loader.Load(folder, state.Start{Mode: state.Resume, ID: self.ID, Token: rand.Text(), Servers: alone}, above)
 }

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/peers"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
@@ -116,8 +116,10 @@ func (s *sidecar) answer(r *http.Request, options driver.Options) (state.Status,
 		defer cancel()
 		var asking sync.WaitGroup
 		asking.Go(func() {
-			if position, err := s.System.New(options).Position(ctx); err == nil {
-				answer.Position = &position
+			server := s.System.New(options)
+			defer server.Close()
+			if position, err := server.Position(ctx); err == nil {
+				answer.Position, answer.Term = &position.Index, position.Term
 			}
 		})
 		answer.SignOfMajority = decide.SignOfMajority(latest.Delivered, latest.cluster.readReport(ctx), time.Now())

@@ -16,8 +16,9 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/certificate"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/peers"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
@@ -51,7 +52,7 @@ func Run(ctx context.Context, config pod.Config, options Options) error {
 		return err
 	}
 	s := &sidecar{Pod: p, api: options.Cluster, trouble: pod.Notice{Log: p.Log, Level: slog.LevelWarn}}
-	s.memory.LearnerTimeout, s.memory.CannotHandOver = options.LearnerTimeout, p.System.CannotHandOver
+	s.memory.LearnerTimeout = options.LearnerTimeout
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.serveHealth(ctx, options.HealthAddress) })
 	group.Go(func() error { return repeat(ctx, s.Interval, roundTimeout, s.tryRound) })
@@ -178,7 +179,7 @@ func (s *sidecar) round(ctx context.Context, known decide.Local) (changed bool, 
 func (s *sidecar) observe(ctx context.Context, known decide.Local) decide.Observed {
 	observed := decide.Observed{At: time.Now(), Guard: s.guard.latest()}
 	// The supervisor tells what else is wrong with the certificate.
-	observed.CertificateExpires, _ = s.Server.CertificateExpiry()
+	observed.CertificateExpires, _ = certificate.Expiry(s.Server)
 	if known.Identity.HasServer() {
 		ctx, cancel := context.WithTimeout(ctx, observeTimeout)
 		defer cancel()
@@ -209,14 +210,12 @@ func (s *sidecar) change(ctx context.Context, seen decide.Ensemble, outcome deci
 	}
 	ctx, cancel := context.WithTimeout(ctx, changeTimeout)
 	defer cancel()
-	if successor := outcome.Successor; successor != nil {
-		switch err := s.driver.HandOver(ctx, *successor); {
-		case err == nil:
-			s.Log.Info("handed over leadership", "to", seen.Name(*successor))
-			return nil
-		case !errors.Is(err, errors.ErrUnsupported):
+	if successor := outcome.Successor; successor != nil && s.System.Capabilities.HandOver {
+		if err := s.driver.HandOver(ctx, *successor); err != nil {
 			return fmt.Errorf("%s refused to make %s the leader: %w", s.System.Name, seen.Name(*successor), err)
 		}
+		s.Log.Info("handed over leadership", "to", seen.Name(*successor))
+		return nil
 	}
 	next := outcome.Change
 	apply := map[decide.Verb]func(context.Context, *state.View, state.Server) error{

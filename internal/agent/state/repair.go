@@ -17,6 +17,8 @@ type Inspection struct {
 	Alarms        []string `json:"alarms,omitempty"`
 	// Position is how far the data's history goes, if that can be told.
 	Position *uint64 `json:"position,omitempty"`
+	// Term outranks Position, in a system that has one.
+	Term uint64 `json:"term,omitempty"`
 	// Empty means that no client has left anything in the ensemble. It is told on request, by a voter.
 	Empty bool `json:"empty,omitempty"`
 }

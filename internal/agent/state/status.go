@@ -1,3 +1,5 @@
+// Package state has the plain values that agents keep on their volumes and tell each other.
+// Volumes and other releases' agents hold their JSON, so no name in it may change.
 package state
 
 import (
@@ -39,8 +41,9 @@ type Status struct {
 	// Relayed is what the leader heard in its last round. It is sent for the members that the asker did not reach.
 	Relayed map[int32]Sighting `json:"relayed,omitempty"`
 	Upkeep  Upkeep             `json:"upkeep,omitzero"`
-	// Position is sent on request, if the server can tell it.
+	// Position and Term are a driver.Position. They are sent on request, if the server can tell them.
 	Position *uint64 `json:"position,omitempty"`
+	Term     uint64  `json:"term,omitempty"`
 	// SignOfMajority is sent with the position: what in this agent's cluster says that a majority lives.
 	SignOfMajority string `json:"signOfMajority,omitempty"`
 

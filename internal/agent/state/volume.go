@@ -1,6 +1,7 @@
 package state
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -38,6 +39,14 @@ type Recovery struct {
 	Count int32 `json:"count"`
 	// From is the id of the member whose data was kept.
 	From int32 `json:"from"`
+}
+
+// Generation names the recovery for a driver.Start.
+func (r Recovery) Generation() string {
+	if r.Count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("recovery-%d-from-%d", r.Count, r.From)
 }
 
 // RecoveryRequest is a person's word to the supervisor. The first release's is empty, and so has expired.

@@ -12,8 +12,9 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/certificate"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
@@ -39,6 +40,11 @@ func (s *supervisor) readFiles(settingsFile string) files {
 	if password, err := os.ReadFile(s.Server.PasswordFile); err == nil {
 		read.Credentials = digest(password)
 	}
+	for _, name := range s.System.Credentials {
+		if text, err := os.ReadFile(filepath.Join(s.Server.SecretDir, name)); err == nil {
+			read.Credentials += name + digest(text)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(read.credentials)) {
 		isOwn := name == driver.CertFile || name == driver.KeyFile
 		if !isOwn || !s.System.ReloadsCertificate {
@@ -62,7 +68,7 @@ func (s *supervisor) check(mounted files) error {
 	if err := os.MkdirAll(options.ConfigDir, 0o700); err != nil {
 		return err
 	}
-	_, certificateErr := options.CertificateExpiry()
+	_, certificateErr := certificate.Expiry(options)
 	err := errors.Join(s.System.New(options).Configure(state.Start{Mode: state.Found, ID: 1}), os.RemoveAll(options.ConfigDir))
 	if err = cmp.Or(err, certificateErr, mounted.credentials.checkKeyStore(s.System.KeyStoreFile)); err == nil {
 		s.checked = mounted

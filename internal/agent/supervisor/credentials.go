@@ -10,7 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/certificate"
 )
 
 // credentials are the files of a TLS folder, by name. They are nil without one.
@@ -46,7 +47,7 @@ func (c credentials) checkKeyStore(name string) error {
 }
 
 // inUse is what a server that started from c works with, now that others are mounted.
-func (c credentials) inUse(mounted credentials, system driver.System) (certificate, authorities []byte) {
+func (c credentials) inUse(mounted credentials, system driver.System) (own, authorities []byte) {
 	if system.ReloadsCertificate {
 		return mounted[driver.CertFile], c[driver.CAFile]
 	}
@@ -55,7 +56,7 @@ func (c credentials) inUse(mounted credentials, system driver.System) (certifica
 
 // expiry is when such a server stops being accepted, or zero.
 func (c credentials) expiry(mounted credentials, system driver.System) time.Time {
-	expires, _ := driver.Verify(c.inUse(mounted, system))
+	expires, _ := certificate.Verify(c.inUse(mounted, system))
 	return expires
 }
 
@@ -64,9 +65,9 @@ func (c credentials) checkSuccessor(mounted credentials, system driver.System) e
 	if bytes.Equal(c[driver.CAFile], mounted[driver.CAFile]) {
 		return nil
 	}
-	certificate, authorities := c.inUse(mounted, system)
-	_, newErr := driver.Verify(mounted[driver.CertFile], authorities)
-	_, oldErr := driver.Verify(certificate, mounted[driver.CAFile])
+	own, authorities := c.inUse(mounted, system)
+	_, newErr := certificate.Verify(mounted[driver.CertFile], authorities)
+	_, oldErr := certificate.Verify(own, mounted[driver.CAFile])
 	if errors.As(errors.Join(newErr, oldErr), new(x509.UnknownAuthorityError)) {
 		return errors.New("the Secret changes the authority in one go, which would cut a restarted server off from the others: " +
 			"put the last Secret back, and rotate the authority in stages")

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/etcd"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/volume"

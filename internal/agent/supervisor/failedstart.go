@@ -27,7 +27,7 @@ var (
 
 // showsDamage reports whether the output of a server that has ended blames its data.
 func showsDamage(output string, signs *regexp.Regexp) bool {
-	return signs.MatchString(output) && !machineFault.MatchString(output)
+	return signs != nil && signs.MatchString(output) && !machineFault.MatchString(output)
 }
 
 // lastWords is the line that best says why a server has ended.

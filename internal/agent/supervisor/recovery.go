@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 )
 
 // giveUp tells the person who waits. A full volume must not keep the recovery from being given up.
@@ -44,5 +44,5 @@ func (s *supervisor) finishRecovery(now decide.Situation, next decide.Decision) 
 	if err := s.Volume.RetireBackup(time.Now()); err != nil {
 		return err
 	}
-	return s.start()
+	return s.start(next.Start)
 }

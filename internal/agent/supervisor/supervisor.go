@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/peers"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
@@ -39,6 +39,7 @@ func Run(ctx context.Context, config pod.Config, options Options) error {
 	}
 	s := &supervisor{Pod: p, options: options, changedAt: time.Now(), waiting: pod.Notice{Log: p.Log, Level: slog.LevelInfo}}
 	s.refusal, s.unwritten = pod.Notice{Log: p.Log, Level: slog.LevelWarn}, pod.Notice{Log: p.Log, Level: slog.LevelWarn}
+	s.finishing = s.waiting
 	defer s.stop()
 	for {
 		now, err := s.situation(ctx)
@@ -46,7 +47,7 @@ func Run(ctx context.Context, config pod.Config, options Options) error {
 			return nil
 		}
 		if err == nil {
-			err = s.round(now)
+			err = s.round(ctx, now)
 		} else if s.server != nil {
 			// A server that runs is not stopped for want of information.
 			s.waiting.Set(err.Error())
@@ -75,6 +76,9 @@ type supervisor struct {
 	changedAt, listedAt time.Time
 	waiting             pod.Notice
 	reconnection        decide.Reconnection
+	// unfinished is the server's start, until the driver's AfterStart has succeeded.
+	unfinished *state.Start
+	finishing  pod.Notice
 
 	configuration decide.Configuration
 	// loaded is what the server last started from, and checked the last that has passed the check.
@@ -87,11 +91,12 @@ type supervisor struct {
 	retryAt time.Time
 }
 
-func (s *supervisor) round(now decide.Situation) error {
+func (s *supervisor) round(ctx context.Context, now decide.Situation) error {
 	serviceErr := s.noteService(now)
 	if err := s.carryOut(now, now.Decide()); err != nil {
 		return err
 	}
+	s.finishStart(ctx, now)
 	// A full volume must not stop a server that runs.
 	if err := errors.Join(serviceErr, s.followConfiguration(now)); err != nil {
 		s.unwritten.Set("cannot write to the volume: " + err.Error())
@@ -196,13 +201,34 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 		return fmt.Errorf("configuring %s: %w", s.System.Name, err)
 	}
 	s.resumed = next.Start.Mode == state.Resume
-	return s.start()
+	return s.start(next.Start)
 }
 
-func (s *supervisor) start() (err error) {
-	s.reconnection = decide.Reconnection{}
+func (s *supervisor) start(start state.Start) (err error) {
+	s.reconnection, s.unfinished = decide.Reconnection{}, &start
 	s.server, err = startServer(s.options.Command)
 	return err
+}
+
+// afterStartTimeout keeps a server that hangs from holding up the supervisor's rounds.
+const afterStartTimeout = 10 * time.Second
+
+// finishStart calls the driver's hook, unless that has succeeded since the server started.
+func (s *supervisor) finishStart(ctx context.Context, now decide.Situation) {
+	if s.server == nil || s.unfinished == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, afterStartTimeout)
+	defer cancel()
+	server := s.Driver(now.Address())
+	defer server.Close()
+	s.unfinished.Founding = s.unfinished.Founding && now.Placement != nil && !now.Placement.Bootstrapped
+	if err := server.AfterStart(ctx, *s.unfinished); err != nil {
+		s.finishing.Set("the server's start is not finished: " + err.Error())
+		return
+	}
+	s.unfinished = nil
+	s.finishing.Set("")
 }
 
 func (s *supervisor) stop() {

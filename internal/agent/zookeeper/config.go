@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
@@ -74,7 +74,7 @@ func (d *zooKeeper) configure(start state.Start, overrule bool) error {
 		}
 		text = fmt.Appendf(text, "%s=%s\n", name, config[name])
 	}
-	return durable.WriteFile(filepath.Join(d.ConfigDir, configFile), text, 0o600)
+	return d.WriteConfig(configFile, text)
 }
 
 // members returns the path of the member list to start from, and writes one if need be.

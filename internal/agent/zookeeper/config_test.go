@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 

@@ -3,7 +3,6 @@ package zookeeper
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -61,8 +60,8 @@ func (d *zooKeeper) acceptedEpoch() (uint64, error) {
 	return strconv.ParseUint(strings.TrimSpace(string(text)), 10, 32)
 }
 
-// Position is the last zxid on the disk. A server without a quorum does not tell it.
-func (d *zooKeeper) Position(context.Context) (uint64, error) {
+// StoredPosition is the last zxid on the disk. A server without a quorum does not tell it.
+func (d *zooKeeper) StoredPosition() (uint64, error) {
 	snapshot, last, err := d.newestSnapshot()
 	if err != nil {
 		return 0, err

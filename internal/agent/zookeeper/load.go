@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
@@ -14,7 +15,10 @@ import (
 // epochBump is above the elections that a volume which nobody could read may have seen.
 const epochBump = 10_000
 
-func (d *zooKeeper) StoredPosition() (uint64, error) { return d.Position(context.Background()) }
+func (d *zooKeeper) Position(context.Context) (driver.Position, error) {
+	zxid, err := d.StoredPosition()
+	return driver.Position{Index: zxid}, err
+}
 
 // Counter is the epoch.
 func (d *zooKeeper) Counter() (uint64, error) { return d.acceptedEpoch() }

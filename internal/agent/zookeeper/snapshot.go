@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
 )
 
 // logPatience is how long a server's own log may trail what the others have committed.
@@ -18,7 +18,7 @@ const logPatience = 10 * time.Second
 
 // Snapshot needs no AdminServer. ZooKeeper writes a snapshot file while its tree changes, so the file is consistent only
 // with the transactions up to its end. Those are cut at one that is known to be committed, since the log also holds proposals.
-func (d *zooKeeper) Snapshot(ctx context.Context, use func(driver.Snapshot) error) error {
+func (d *zooKeeper) Snapshot(ctx context.Context, use func(archive.Snapshot) error) error {
 	defer d.Close()
 	before, err := d.committed(ctx)
 	if err != nil {
@@ -39,7 +39,7 @@ func (d *zooKeeper) Snapshot(ctx context.Context, use func(driver.Snapshot) erro
 	}
 	for deadline := time.Now().Add(logPatience); ; time.Sleep(100 * time.Millisecond) {
 		err := d.withTransactions(snapshot.zxid, through, func(log transactions) error {
-			return use(driver.Snapshot{Through: fmt.Sprintf("zxid %#x", through), Files: append(snapshot.files(), log.file())})
+			return use(archive.Snapshot{Through: fmt.Sprintf("zxid %#x", through), Files: append(snapshot.files(), log.file())})
 		})
 		if !errors.Is(err, errLogTrails) || time.Now().After(deadline) {
 			return err

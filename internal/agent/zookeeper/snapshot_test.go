@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 

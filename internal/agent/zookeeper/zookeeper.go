@@ -19,20 +19,24 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/release"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // System is ZooKeeper.
 var System = driver.System{
-	Name:           "zookeeper",
-	DefaultPorts:   driver.Ports{Client: 2181, Peer: 2888, Election: 3888},
-	CannotHandOver: true,
-	KeyStoreFile:   keyStoreFile,
-	SignsOfDamage:  regexp.MustCompile("Unable to load database on disk"),
-	New:            func(options driver.Options) driver.Driver { return &zooKeeper{Options: options} },
-	NewArchiver:    func(options driver.Options) driver.Archiver { return &zooKeeper{Options: options} },
+	Name:         "zookeeper",
+	DefaultPorts: driver.Ports{Client: 2181, Peer: 2888, Election: 3888},
+	// ZooKeeper has no command to hand over. A leader that removes itself names its successor.
+	Capabilities:  driver.Capabilities{Learners: true, Recovery: true},
+	KeyStoreFile:  keyStoreFile,
+	SignsOfDamage: regexp.MustCompile("Unable to load database on disk"),
+	New:           func(options driver.Options) driver.Driver { return &zooKeeper{Options: options} },
 }
+
+var _ archive.Archiver = &zooKeeper{}
 
 // recordPath holds what ZooKeeper does not keep itself. Its data is a random
 // name for the ensemble. It has a child "<id>" for each member that has voted,
@@ -44,9 +48,10 @@ func learnerPath(server state.Server) string {
 }
 
 // inMemberList is the handle of a server that ZooKeeper itself lists.
-const inMemberList = 1
+const inMemberList = "listed"
 
 type zooKeeper struct {
+	driver.Base
 	driver.Options
 	session *zk.Conn
 	// authorized means that the session has proved to be the super user's.
@@ -95,7 +100,7 @@ func (d *zooKeeper) Observe(ctx context.Context) (seen state.Observation, err er
 	if err != nil {
 		return state.Observation{}, err
 	}
-	if version, ok := driver.ParseVersion(properties(stats, ":")["Zookeeper version"]); ok {
+	if version, ok := release.ParseVersion(properties(stats, ":")["Zookeeper version"]); ok {
 		seen.Version, seen.Risk = version.String(), risk(version)
 	}
 	return seen, nil
@@ -204,6 +209,3 @@ func (d *zooKeeper) Remove(ctx context.Context, view *state.View, server state.S
 		return err
 	})
 }
-
-// HandOver has no command in ZooKeeper. A leader that removes itself names its successor.
-func (d *zooKeeper) HandOver(context.Context, state.Server) error { return errors.ErrUnsupported }

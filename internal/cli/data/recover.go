@@ -140,18 +140,23 @@ func furthest(verdicts []verdict, survivors []int) (int, error) {
 	}
 	return slices.MaxFunc(able, func(i, j int) int {
 		a, b := verdicts[i].answer, verdicts[j].answer
-		return cmp.Or(cmp.Compare(*a.Position, *b.Position), cmp.Compare(len(b.Doubt), len(a.Doubt)))
+		return cmp.Or(compareHistories(a, b), cmp.Compare(len(b.Doubt), len(a.Doubt)))
 	}), nil
 }
 
+// compareHistories needs both positions.
+func compareHistories(a, b state.Verdict) int {
+	return cmp.Or(cmp.Compare(a.Term, b.Term), cmp.Compare(*a.Position, *b.Position))
+}
+
 func doubtFromOutside(verdicts []verdict, survivors []int, chosen int) string {
-	own := verdicts[chosen].answer.Position
+	own := verdicts[chosen].answer
 	for _, i := range survivors {
 		switch other := verdicts[i]; {
 		case i == chosen:
-		case own == nil || other.answer.Position == nil:
+		case own.Position == nil || other.answer.Position == nil:
 			return fmt.Sprintf("cannot tell whether %s holds more", other.member.Name)
-		case *other.answer.Position > *own:
+		case compareHistories(other.answer, own) > 0:
 			return fmt.Sprintf("%s in %s holds more", other.member.Name, other.member.Cluster)
 		}
 	}

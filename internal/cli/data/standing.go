@@ -12,9 +12,11 @@ type Standing struct {
 	Cluster string `json:"cluster"`
 	// System is unknown without an answer.
 	System string `json:"system,omitempty"`
-	// Position is how far the member's history goes: etcd's raft index, or ZooKeeper's zxid.
+	// Position is how far the member's history goes: etcd's raft index, ZooKeeper's zxid, or the time of MongoDB's last oplog entry.
 	Position *uint64 `json:"position,omitempty"`
-	Data     Holding `json:"data"`
+	// Term outranks Position, in a system that has one.
+	Term uint64  `json:"term,omitempty"`
+	Data Holding `json:"data"`
 	// Chosen means that the command acts on this member, or would, and Done that it has.
 	Chosen bool `json:"chosen,omitempty"`
 	Done   bool `json:"done,omitempty"`
@@ -59,7 +61,8 @@ func standingsOf(verdicts []verdict) []Standing {
 	standings := make([]Standing, len(verdicts))
 	for i, v := range verdicts {
 		standings[i] = Standing{
-			Member: v.member.Name, Cluster: v.member.Cluster, System: v.answer.System, Position: v.answer.Position, Data: holdingOf(v),
+			Member: v.member.Name, Cluster: v.member.Cluster, System: v.answer.System, Data: holdingOf(v),
+			Position: v.answer.Position, Term: v.answer.Term,
 		}
 		if v.err != nil {
 			standings[i].Problem = v.err.Error()

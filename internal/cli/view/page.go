@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/explain"
 )
 
@@ -110,7 +111,7 @@ func exposure(step v1alpha1.Step) string {
 		mark += " to the loss of a " + either(step.Exposed)
 	}
 	if step.ForcedBy != "" {
-		mark += "; at-most " + step.ForcedBy + " puts it before its replacement"
+		mark += "; " + model.DescribeForce(step.ForcedBy) + " puts it before its replacement"
 	}
 	return mark
 }

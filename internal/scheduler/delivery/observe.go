@@ -133,6 +133,7 @@ func (s *Seen) observeReport(doc *document.Document, generated *GeneratedWork, h
 		Voters: report.Voters, Learners: report.Learners, Reachable: report.Reachable, Leader: report.Leader,
 		Members: report.Members, Alarms: report.Alarms, Warnings: report.Warnings, Written: report.HeartbeatTime.Time,
 		QuorumRead: report.QuorumRead, CannotHandOver: report.CannotHandOver, Refusal: report.LastRefusal, Heartbeat: heard,
+		Limits: steps.Limits{MaxVoters: report.MaxVoters, NoLearners: report.NoLearners, CannotRecover: report.CannotRecover},
 	})
 }
 

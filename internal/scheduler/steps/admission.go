@@ -8,7 +8,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
-// disruption is what a step takes from the ensemble. That of a join is the zero value.
+// disruption is what a step takes from the ensemble.
 type disruption struct {
 	// stopsReadyVoter says that the member to be stopped is a ready voter, or may be.
 	stopsReadyVoter bool

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
@@ -62,6 +63,7 @@ func (p *Position) follow(order Order) *planner {
 	next, current := p.settled, p.Goal()
 	next.ensemble, next.findings.warnings = next.clone(), slices.Clone(next.findings.warnings)
 	next.goal = nil
+	order.Refusal = cmp.Or(next.refuseCount(), order.Refusal)
 	switch {
 	case order.Refusal != nil:
 		next.findings.holdFor(order.Refusal)

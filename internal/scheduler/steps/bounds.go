@@ -38,9 +38,7 @@ func keepsAtMost(steps []v1alpha1.Step, stops []route.Stop, atMost []framework.B
 // boundsAllow is the last word of at-most on a membership step, whatever was planned. If it is no, the findings say why.
 func (p *planner) boundsAllow(next v1alpha1.Step, cost disruption) bool {
 	switch {
-	case len(p.rules.AtMost) == 0:
-		return true
-	case next.Action == v1alpha1.ActionAdd:
+	case next.Action == v1alpha1.ActionAdd && len(p.rules.AtMost) > 0:
 		// A member counts until it has gone. The pod that a lost member leaves behind does not.
 		sites := []topology.Site{p.siteOf(next.Cluster, 0)}
 		for _, h := range p.hosts {
@@ -72,9 +70,12 @@ func (s *situation) siteOf(cluster string, replicas int32) topology.Site {
 
 // lackSpare waits for a spare replica, or holds the workload if it would have none even with all of them ready.
 func (p *planner) lackSpare(removal v1alpha1.Step, ready, all, needed int32) {
-	message := fmt.Sprintf("at-most %s allows no addition until a replica has left cluster %s, and none is spare: "+
-		"%d of %d are ready, and %d are needed; ", removal.ForcedBy, removal.Cluster, ready, all, needed)
+	message := fmt.Sprintf("%s allows no addition until a replica has left cluster %s, and none is spare: "+
+		"%d of %d are ready, and %d are needed; ", model.DescribeForce(removal.ForcedBy), removal.Cluster, ready, all, needed)
 	fix := "raise the bound by one until the move is over"
+	if removal.ForcedBy == v1alpha1.ForcedByMaxVoters {
+		fix = "lower the count until the move is over"
+	}
 	if all > needed {
 		p.findings.note(waitFor(v1alpha1.ReasonNoSpareMember, message+"waiting for more to be ready, unless you "+fix))
 		return
@@ -104,6 +105,6 @@ func warnOfRemovingFirst(steps []v1alpha1.Step) string {
 	if len(numbers) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("at-most %s leaves no room to add first, so the workload is short of replicas after step %s",
-		model.ListSome(forcedBy, " and "), model.ListSome(numbers, " and "))
+	return fmt.Sprintf("%s leaves no room to add first, so the workload is short of replicas after step %s",
+		model.DescribeForce(forcedBy...), model.ListSome(numbers, " and "))
 }

@@ -16,7 +16,9 @@ func (s *situation) noteLife() {
 	}
 	for i := range s.seen.Reports {
 		report := &s.seen.Reports[i]
-		if h := s.host(report.Cluster); h != nil && report.Epoch >= s.members[0].Since {
+		// A reporter starts no server while there are more founders than its system allows.
+		mayHaveStarted := report.QuorumRead || report.Limits.allows(int32(len(s.members)))
+		if h := s.host(report.Cluster); h != nil && report.Epoch >= s.members[0].Since && mayHaveStarted {
 			h.ran, s.ran = true, s.ran || report.QuorumRead
 		}
 	}

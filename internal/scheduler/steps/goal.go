@@ -57,17 +57,17 @@ func (s *situation) planSteps(allStops func() []route.Stop) {
 		}
 		stop.Min, stop.Max = min(stop.Min, stop.From, stop.To), max(stop.Max, stop.To)
 	}
-	if !stepsAreValid(s.goal.Steps, stops, s.rules.AtMost) {
+	if limits := s.limits(); !stepsAreValid(s.goal.Steps, stops, s.rules.AtMost, limits) {
 		s.goal.Steps = route.Steps(route.Move{
 			Stops: stops, Keep: s.goal.Keep, MinAvailable: s.rules.MinAvailable, AtMost: s.rules.AtMost,
-			Ceiling: max(s.goal.Origin.Replicas, s.goal.Counts.Total()) + 1,
+			Ceiling: max(s.goal.Origin.Replicas, s.goal.Counts.Total()) + 1, MaxVoters: limits.MaxVoters,
 		})
 	}
 }
 
 // stepsAreValid reports whether steps end at the target, stay in bounds, remove the
-// members that are down first, and otherwise add before they remove, unless at-most forbids that.
-func stepsAreValid(steps []v1alpha1.Step, stops []route.Stop, atMost []framework.Bound) bool {
+// members that are down first, and otherwise add before they remove, unless at-most or the limits forbid that.
+func stepsAreValid(steps []v1alpha1.Step, stops []route.Stop, atMost []framework.Bound, limits Limits) bool {
 	if !keepsAtMost(steps, stops, atMost) {
 		return false
 	}
@@ -92,7 +92,7 @@ func stepsAreValid(steps []v1alpha1.Step, stops []route.Stop, atMost []framework
 			stop.Down, down = stop.Down-1, down-1
 		}
 		stop.From, total = stop.From+change, total+change
-		if stop.From < stop.Min || change > 0 && stop.From > stop.Max || total < floor && step.ForcedBy == "" {
+		if stop.From < stop.Min || change > 0 && (stop.From > stop.Max || !limits.allows(total)) || total < floor && step.ForcedBy == "" {
 			return false
 		}
 	}

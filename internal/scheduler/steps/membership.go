@@ -12,7 +12,7 @@ func (p *planner) nextMembershipStep() (next v1alpha1.Step, may bool) {
 		return next, false
 	}
 	next = p.goal.Steps[0]
-	var cost disruption
+	cost := p.addition()
 	if next.Action == v1alpha1.ActionRemove {
 		cost = p.removal(p.nextToLeave(next.Cluster))
 	}

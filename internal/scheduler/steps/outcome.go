@@ -125,9 +125,8 @@ func (s *situation) awaitMajority() (answer, *framework.Refusal) {
 		return waiting, nil
 	}
 	return answer{}, refuse(v1alpha1.ReasonNoMajority, fmt.Sprintf(
-		"%d of %d voters are ready and a majority is %d, so the membership will not change; "+
-			"bring members back, or follow the recovery procedure",
-		voters.Ready, voters.Count, model.Majority(voters.Count))+s.lastRefusal())
+		"%d of %d voters are ready and a majority is %d, so the membership will not change; %s",
+		voters.Ready, voters.Count, model.Majority(voters.Count), s.limits().wayBack())+s.lastRefusal())
 }
 
 // listSteps has those that are under way first.

@@ -17,6 +17,7 @@ type Report struct {
 	ApplicationID               string
 	Voters, Learners, Reachable []int32
 	QuorumRead, CannotHandOver  bool
+	Limits                      Limits
 	Refusal                     string
 	// Leader is zero if the reporter names none.
 	Leader int32

@@ -46,6 +46,7 @@ type rig struct {
 	detailed bool
 	cut      [][2]int32
 	alarms   []string
+	limits   steps.Limits
 	// wants, returned and refuses are what detailed reports say of turns, by member.
 	wants             map[int32][]v1alpha1.TurnRequest
 	returned, refuses map[int32]string
@@ -166,7 +167,7 @@ func (r *rig) apply() {
 			r.applyIn(name, s)
 		}
 	}
-	report := steps.Report{Epoch: r.State.Epoch, Heartbeat: r.now}
+	report := steps.Report{Epoch: r.State.Epoch, Heartbeat: r.now, Limits: r.limits}
 	up := func(id int32) bool {
 		return slices.ContainsFunc(r.State.Members, func(m v1alpha1.Member) bool { return m.ID == id && r.memberIsUp(m) })
 	}

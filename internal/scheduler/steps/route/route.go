@@ -60,12 +60,14 @@ type Move struct {
 	Ceiling int32
 	// AtMost bounds every addition.
 	AtMost []framework.Bound
+	// MaxVoters, unless zero, is a total that the system itself cannot exceed.
+	MaxVoters int32
 }
 
 // Steps returns the steps of a move, one member at a time: the fewest that all
 // survive move.Keep, or else the direct ones with the fewest that do not.
 //
-// Only those may remove a member before its replacement joins, and only where move.AtMost allows no addition.
+// Only those may remove a member before its replacement joins, and only where move.AtMost or move.MaxVoters allows no addition.
 // If that is not enough, as can happen where bounded domains cross, an addition breaks a bound. The caller must not take it.
 func Steps(move Move) []v1alpha1.Step {
 	var stops []Stop
@@ -86,7 +88,7 @@ func Steps(move Move) []v1alpha1.Step {
 	steps, _ = before.describe(steps, drops)
 
 	direct := newTerrain(move, stops)
-	direct.mayRemoveFirst = len(move.AtMost) > 0
+	direct.mayRemoveFirst = len(move.AtMost) > 0 || direct.isFull
 	exposed, safe := direct.describe(slices.Clone(steps), direct.leastExposed())
 	// No detour helps a target that is itself exposed.
 	if safe || len(exposed[len(exposed)-1].Exposed) > 0 {

@@ -27,6 +27,8 @@ type terrain struct {
 	// mayRemoveFirst lets the total fall to one below the target's, which is wanted, where atMost allows no addition.
 	mayRemoveFirst bool
 	wanted         int32
+	// isFull says that the system allows no more voters than are wanted.
+	isFull bool
 	// levels holds the level of each outage, and risks the outages that hit each stop.
 	levels []v1alpha1.Level
 	risks  [][]int
@@ -48,6 +50,9 @@ func newTerrain(move Move, stops []Stop) *terrain {
 	t.atMost, t.wanted = move.AtMost, to
 	if move.Ceiling > 0 {
 		t.most = min(t.most, max(move.Ceiling, to, t.least+1))
+	}
+	if move.MaxVoters > 0 {
+		t.most, t.isFull = min(t.most, move.MaxVoters), to >= move.MaxVoters
 	}
 	for _, level := range move.Keep {
 		for _, lost := range topology.Outages(level, seenFrom(level, sites)) {
@@ -98,7 +103,9 @@ func (t *terrain) describe(steps []v1alpha1.Step, path []step) (_ []v1alpha1.Ste
 			described.Action = v1alpha1.ActionRemove
 		}
 		if bound, forced := at.forcesRemoval(); forced && s.change == remove {
-			described.ForcedBy, safe = bound.String(), false
+			if described.ForcedBy, safe = v1alpha1.ForcedByMaxVoters, false; !t.isFull {
+				described.ForcedBy = bound.String()
+			}
 		}
 		safe = safe && (s.change == remove || !at.headroom.IsFull(int(s.stop)))
 		at.take(s)
@@ -175,7 +182,7 @@ func (p *position) allows(s step) bool {
 	return p.total > p.least && count > max(0, min(stop.Min, stop.From, stop.To))
 }
 
-// forcesRemoval reports whether the ensemble has just its count, and at-most stops every addition that the target needs.
+// forcesRemoval reports whether the ensemble has just its count, and at-most or the limit on voters stops every addition that the target needs.
 func (p *position) forcesRemoval() (first framework.Bound, forced bool) {
 	if !p.mayRemoveFirst || p.total != p.wanted {
 		return first, false
@@ -183,6 +190,9 @@ func (p *position) forcesRemoval() (first framework.Bound, forced bool) {
 	for i := len(p.stops) - 1; i >= 0; i-- {
 		if p.counts[i] >= p.stops[i].To {
 			continue
+		}
+		if p.isFull {
+			return first, true
 		}
 		var room int32
 		if room, first = p.headroom.At(i); room > 0 {

@@ -43,6 +43,8 @@ type Ensemble struct {
 	Subnet podrunner.Subnet
 	// TLS has the client certificate that goes with the first Secret.
 	TLS *tls.Config
+	// Password is the administrator's.
+	Password string
 	// rotated takes its place once a rotation has begun.
 	rotated atomic.Pointer[tls.Config]
 
@@ -79,6 +81,9 @@ func New(ctx context.Context, f *fleet.Fleet, system System) (*Ensemble, error) 
 	if e.TLS, err = keys.TLS("client"); err != nil {
 		return nil, err
 	}
+	if e.Password, err = keys.Password(); err != nil {
+		return nil, err
+	}
 	e.Runner, err = podrunner.Start(ctx, f, podrunner.Options{Address: e.Subnet.Address, Images: images})
 	return e, err
 }
@@ -112,7 +117,9 @@ func (e *Ensemble) Manifests(files ...string) ([]byte, error) {
 }
 
 // Connect returns a client of the server at one address.
-func (e *Ensemble) Connect(address string) (Client, error) { return e.connect(address, e.ClientTLS()) }
+func (e *Ensemble) Connect(address string) (Client, error) {
+	return e.connect(address, Access{TLS: e.ClientTLS(), Password: e.Password})
+}
 
 // ClientTLS is what a client needs now.
 func (e *Ensemble) ClientTLS() *tls.Config { return cmp.Or(e.rotated.Load(), e.TLS) }

@@ -2,7 +2,6 @@ package ensemble
 
 import (
 	"context"
-	"crypto/tls"
 	"net/url"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -21,8 +20,9 @@ var Etcd = System{
 		path, err := fleet.Program(ctx, "etcd")
 		return podrunner.Image{Files: map[string]string{"/usr/local/bin/etcd": path}}, err
 	},
-	connect: func(address string, config *tls.Config) (Client, error) {
-		client, err := clientv3.New(clientv3.Config{Endpoints: []string{"https://" + address + ":2379"}, TLS: config, Logger: zap.NewNop()})
+	connect: func(address string, access Access) (Client, error) {
+		endpoints := []string{"https://" + address + ":2379"}
+		client, err := clientv3.New(clientv3.Config{Endpoints: endpoints, TLS: access.TLS, Logger: zap.NewNop()})
 		return etcdClient{client}, err
 	},
 }

@@ -64,3 +64,9 @@ func (k Keys) TLS(name string) (*tls.Config, error) {
 	config.RootCAs.AppendCertsFromPEM(authorities)
 	return config, err
 }
+
+// Password is the administrator's.
+func (k Keys) Password() (string, error) {
+	text, err := os.ReadFile(filepath.Join(k.Folder, "password"))
+	return string(bytes.TrimSpace(text)), err
+}

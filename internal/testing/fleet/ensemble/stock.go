@@ -2,7 +2,6 @@ package ensemble
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
 	"maps"
 	"os"
@@ -30,13 +29,13 @@ type Stock struct {
 // StockZooKeeper has the server of ZooKeeper, behind a stand-in for the image's entrypoint.
 var StockZooKeeper = Stock{
 	Name: "zookeeper", Image: stockZooKeeperImage,
-	Connect:    func(address string) (Client, error) { return connectZooKeeper(address, nil) },
+	Connect:    func(address string) (Client, error) { return connectZooKeeper(address, Access{}) },
 	OnLoopback: map[string]string{";2181": ";{address}:2181", "quorumListenOnAllIPs=true": "quorumListenOnAllIPs=false"},
 }
 
 // Deploy makes the fleet able to run the example's pods, and applies the example to the hub.
 func (s Stock) Deploy(ctx context.Context, f *fleet.Fleet) (*Ensemble, error) {
-	connect := func(address string, _ *tls.Config) (Client, error) { return s.Connect(address) }
+	connect := func(address string, _ Access) (Client, error) { return s.Connect(address) }
 	e := &Ensemble{System: System{Name: s.Name, Workload: s.Name, connect: connect}, Fleet: f}
 	manifests, err := s.manifests()
 	if err != nil {

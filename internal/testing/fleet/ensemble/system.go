@@ -20,7 +20,19 @@ type System struct {
 	image     func(context.Context) (podrunner.Image, error)
 	// quickTimers changes the example's server settings to suit loopback.
 	quickTimers []string
-	connect     func(address string, config *tls.Config) (Client, error)
+	connect     func(address string, access Access) (Client, error)
+}
+
+// Access is what a client shows a server.
+type Access struct {
+	TLS *tls.Config
+	// Password is the administrator's. Only MongoDB's clients need it.
+	Password string
+}
+
+// Connect returns a client of the server at one address.
+func (s System) Connect(address string, access Access) (Client, error) {
+	return s.connect(address, access)
 }
 
 // Server returns the server's program and its environment, for a test that runs it without a pod.

@@ -55,13 +55,13 @@ type zooKeeperClient struct {
 	dial func() (net.Conn, error)
 }
 
-func connectZooKeeper(address string, config *tls.Config) (Client, error) {
+func connectZooKeeper(address string, access Access) (Client, error) {
 	address += ":2181"
 	c := zooKeeperClient{dial: func() (net.Conn, error) {
-		if config == nil {
+		if access.TLS == nil {
 			return net.DialTimeout("tcp", address, longestCall)
 		}
-		return tls.DialWithDialer(&net.Dialer{Timeout: longestCall}, "tcp", address, config)
+		return tls.DialWithDialer(&net.Dialer{Timeout: longestCall}, "tcp", address, access.TLS)
 	}}
 	var err error
 	c.conn, _, err = zk.Connect([]string{address}, 20*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)),

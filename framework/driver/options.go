@@ -29,7 +29,9 @@ const (
 
 // Ports are the same for every member.
 type Ports struct {
-	Client, Peer int
+	Client int
+	// Peer is zero for systems whose peers call on the client port.
+	Peer int
 	// Election is zero for systems that elect over the peer port.
 	Election int
 	// Metrics is where the server serves its own Prometheus metrics, or zero to leave that to the user's settings.
@@ -47,6 +49,8 @@ type Options struct {
 	TLSDir string
 	// PasswordFile holds the password of the system's administrator.
 	PasswordFile string
+	// SecretDir holds the system's Credentials, a file for each.
+	SecretDir string
 	// SettingsFile holds the user's own server settings, in the server's format.
 	SettingsFile string
 }
@@ -124,8 +128,8 @@ func (o Options) ClientAuthorities() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(o.ConfigDir, "client-authorities.crt")
-	return path, durable.WriteFile(path, slices.Concat(members, []byte("\n"), clients), 0o600)
+	const name = "client-authorities.crt"
+	return filepath.Join(o.ConfigDir, name), o.WriteConfig(name, slices.Concat(members, []byte("\n"), clients))
 }
 
 // PEM reads a file of the TLS folder. The server reads it too, so its encoding cannot be mended here.
@@ -156,15 +160,32 @@ func (o Options) Password() (string, error) {
 	if o.PasswordFile == "" {
 		return "", nil
 	}
-	text, err := readText(o.PasswordFile)
+	return readSecret("password file", o.PasswordFile)
+}
+
+// Credential reads one of the system's Credentials as it is now, as text without its last line end.
+func (o Options) Credential(name string) (string, error) {
+	if o.SecretDir == "" {
+		return "", fmt.Errorf("the credential %s is needed: set --secret-dir to a folder with a file of that name", name)
+	}
+	return readSecret("credential", filepath.Join(o.SecretDir, name))
+}
+
+func readSecret(kind, path string) (string, error) {
+	text, err := readText(path)
 	if err != nil {
 		return "", err
 	}
-	password := strings.TrimRight(string(text), "\r\n")
-	if password == "" {
-		return "", fmt.Errorf("the password file %s is empty", o.PasswordFile)
+	secret := strings.TrimRight(string(text), "\r\n")
+	if secret == "" {
+		return "", fmt.Errorf("the %s %s is empty", kind, path)
 	}
-	return password, nil
+	return secret, nil
+}
+
+// WriteConfig replaces a file of ConfigDir, for its owner alone. A crash leaves the old file or the new one.
+func (o Options) WriteConfig(name string, text []byte) error {
+	return durable.WriteFile(filepath.Join(o.ConfigDir, name), text, 0o600)
 }
 
 // Settings reads the user's server settings. They are empty without a file.

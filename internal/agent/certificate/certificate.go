@@ -1,4 +1,5 @@
-package driver
+// Package certificate tells until when a member's certificate is accepted.
+package certificate
 
 import (
 	"crypto/x509"
@@ -6,27 +7,29 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/cert"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 )
 
-// CertificateExpiry checks the member's certificate against the members' authorities, and returns when that check will begin to fail.
+// Expiry checks the member's certificate against the members' authorities, and returns when that check will begin to fail.
 // The time is zero without TLS. Beside an error it is the certificate's own, if that can be read.
-func (o Options) CertificateExpiry() (time.Time, error) {
+func Expiry(o driver.Options) (time.Time, error) {
 	config, err := o.TLS()
 	if config == nil {
 		return time.Time{}, err
 	}
-	certificate, err := o.PEM(CertFile)
+	certificate, err := o.PEM(driver.CertFile)
 	if err != nil {
 		return time.Time{}, err
 	}
 	expires, err := verify(certificate, config.RootCAs)
 	if err != nil {
-		err = fmt.Errorf("%s in %s does not pass with %s: %w", CertFile, o.TLSDir, CAFile, err)
+		err = fmt.Errorf("%s in %s does not pass with %s: %w", driver.CertFile, o.TLSDir, driver.CAFile, err)
 	}
 	return expires, err
 }
 
-// Verify is CertificateExpiry for any certificate and authorities, both in PEM.
+// Verify is Expiry for any certificate and authorities, both in PEM.
 func Verify(certificate, authorities []byte) (time.Time, error) {
 	roots, err := cert.NewPoolFromBytes(authorities)
 	if err != nil {

@@ -32,7 +32,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			if err := os.WriteFile(path, saved, 0o600); err != nil {
 				t.Fatal(err)
 			}
-			options := Options{TLSDir: dir, SettingsFile: path, PasswordFile: path}
+			options := Options{TLSDir: dir, SettingsFile: path, PasswordFile: path, SecretDir: dir}
 			expect := func(what, got string, err error, readable bool, want string) {
 				t.Helper()
 				if readable && (err != nil || got != want) {
@@ -45,6 +45,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			expect("settings", string(settings), err, test.isText, text)
 			password, err := options.Password()
 			expect("password", password, err, test.isText, "name=välue")
+			credential, err := options.Credential(CAFile)
+			expect("credential", credential, err, test.isText, "name=välue")
 			pem, err := options.PEM(CAFile)
 			expect("PEM", string(pem), err, test.isPlain, text)
 		})

@@ -1,4 +1,5 @@
-package driver
+// Package release compares the versions of servers.
+package release
 
 import (
 	"fmt"

@@ -1,0 +1,41 @@
+package program
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/process"
+)
+
+// MongoDBVersion is the pinned one.
+const MongoDBVersion = "8.3.7"
+
+// MongoDB returns a folder with bin/mongod: $MONGODB_HOME, or else conda-forge's build of the pinned version.
+// micromamba installs that on first use, and it is then cached.
+func MongoDB(ctx context.Context) (string, error) {
+	if home := os.Getenv("MONGODB_HOME"); home != "" {
+		if _, err := os.Stat(filepath.Join(home, "bin", "mongod")); err != nil {
+			return "", fmt.Errorf("%w: set MONGODB_HOME to an unpacked release of MongoDB, or unset it", err)
+		}
+		return home, nil
+	}
+	_, cache, err := folders()
+	if err != nil {
+		return "", err
+	}
+	home := filepath.Join(cache, "mongodb-"+MongoDBVersion, "home")
+	return home, makeOnce(ctx, home, func(partial string) error {
+		micromamba, err := exec.LookPath("micromamba")
+		if err != nil {
+			return fmt.Errorf("%w: install micromamba, or set MONGODB_HOME to an unpacked release of MongoDB", err)
+		}
+		log := partial + ".log"
+		defer func() { _ = os.Remove(log) }() // an error carries its tail
+		return process.Run(ctx, process.Spec{Name: "install MongoDB with micromamba", Path: micromamba, LogPath: log, Args: []string{
+			"create", "--yes", "--quiet", "--prefix", partial, "--override-channels", "--channel", "conda-forge", "mongodb=" + MongoDBVersion,
+		}})
+	})
+}
