@@ -136,8 +136,7 @@ func (a *agent) startServer(now decide.Situation, start state.Start) {
 		*data = raft.Data{Log: raft.NewLog(start.Token, servers)}
 	case state.Join:
 		a.judgeEmptyStart(own)
-		founding := now.Answers.Leader(now.Placement.EnsembleID, a.volume.Identity.Recovery).View.ApplicationID
-		*data, server.CatchingUp = raft.Data{Log: raft.NewLog(founding, servers), Handle: own.Handle}, true
+		*data, server.CatchingUp = raft.Data{Log: raft.NewLog(start.ApplicationID, servers), Handle: own.Handle}, true
 		a.after(a.between(0, pick(a.clock, time.Second, time.Second, 20*time.Second)), func() {
 			server.CatchingUp = false
 			a.wakeAll()

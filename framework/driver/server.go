@@ -90,10 +90,12 @@ type Start struct {
 	Mode Mode
 	// ID is this member's.
 	ID int32
-	// Token is the same for all who found together, and for nobody else.
+	// Token is the same for all who found together, and for nobody else. It means nothing once Founding is false.
 	Token string
 	// Servers includes this one. To Join, it is the leader's list, and else it has the placement's members as voters.
 	Servers []Server
+	// ApplicationID is that of the leader's View. It is set only to Join.
+	ApplicationID string
 	// Founding says that no member knows of a quorum yet. A founder that is restarted before that resumes, and is still founding.
 	Founding bool
 	// Generation is the same for all who may meet. It is empty at first, and changes with each recovery or restore.

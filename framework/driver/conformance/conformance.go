@@ -104,7 +104,7 @@ func (e *ensemble) join(t *testing.T, id int32) {
 	// The agent names the entries that the system knows only by their address.
 	servers := slices.Clone(view.Servers)
 	servers[slices.Index(servers, joiner.entryIn(view))].ID = id
-	e.start(t, joiner, driver.Start{Mode: driver.Join, Servers: servers})
+	e.start(t, joiner, driver.Start{Mode: driver.Join, Servers: servers, ApplicationID: view.ApplicationID})
 	must.Await(t, patience, "the joiner to be in touch", func(ctx context.Context) error {
 		_, err := joiner.observe(ctx)
 		return err

@@ -139,9 +139,15 @@ func (e *ensemble) settle(t *testing.T) {
 	if e.applicationID == "" {
 		e.applicationID = e.leader.view.ApplicationID
 	}
-	for _, s := range e.members {
-		must.Await(t, patience, fmt.Sprint("member ", s.id), func(ctx context.Context) error { return e.check(ctx, s) })
-	}
+	// Each round observes every server, as the agents do.
+	must.Eventually(t, patience, func(ctx context.Context) (all error) {
+		for _, s := range e.members {
+			if err := e.check(ctx, s); err != nil {
+				all = errors.Join(all, fmt.Errorf("member %d: %w", s.id, err))
+			}
+		}
+		return all
+	})
 }
 
 func (e *ensemble) check(ctx context.Context, s *server) error {

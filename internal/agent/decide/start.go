@@ -229,7 +229,9 @@ func (s Situation) join() Decision {
 	case server.Started || server.Address != s.Self.Address:
 		return waitFor("waiting for the leader to remove this member and add it anew")
 	}
-	return s.start(state.Join, s.newIdentity(), leader.View.Servers)
+	join := s.start(state.Join, s.newIdentity(), leader.View.Servers)
+	join.Start.ApplicationID = leader.View.ApplicationID
+	return join
 }
 
 // found needs the word of the other founders' agents that no ensemble and no older data exists.

@@ -53,8 +53,7 @@ func (d *mongoDB) Configure(start driver.Start) error {
 	}
 	maps.Copy(config, managed)
 	if start.Mode == driver.Recover {
-		// A client's write would be lost if the recovery were undone. With no mechanism listed, only the member's key logs in.
-		config["setParameter.authenticationMechanisms"] = ""
+		d.shutClientsOut(config)
 	}
 	text, err := yaml.Marshal(config.nested())
 	if err != nil {
@@ -89,6 +88,14 @@ func (d *mongoDB) managed() (settings, error) {
 		"net.tls.CAFile": filepath.Join(d.TLSDir, driver.CAFile), "net.tls.clusterCAFile": callers,
 	})
 	return config, err
+}
+
+// shutClientsOut is for a recovery, which may be undone with all that clients have written. The members' key logs in under any mechanism.
+func (d *mongoDB) shutClientsOut(config settings) {
+	config["setParameter.authenticationMechanisms"] = "MONGODB-X509"
+	if d.TLSDir != "" {
+		config["net.tls.clusterCAFile"] = config["net.tls.CAFile"]
+	}
 }
 
 func (d *mongoDB) userSettings(refused []string) (settings, error) {

@@ -27,7 +27,7 @@ var System = driver.System{
 	Credentials:  []string{keyCredential},
 	KeyStoreFile: keyStoreFile,
 	SignsOfDamage: regexp.MustCompile(`WT_TRY_SALVAGE|WiredTiger metadata corruption detected|potential hardware corruption|` +
-		`read checksum error|Unable to read the storage engine metadata file`),
+		`read checksum error|This may be due to data corruption|Unable to read the storage engine metadata file`),
 	New: func(options driver.Options) driver.Driver { return &mongoDB{Options: options} },
 }
 

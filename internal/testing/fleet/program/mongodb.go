@@ -10,11 +10,14 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/process"
 )
 
-// MongoDBVersion is the pinned one.
-const MongoDBVersion = "8.3.7"
+const (
+	// MongoDBVersion is the pinned one.
+	MongoDBVersion    = "8.3.7"
+	mongoToolsVersion = "100.13.0"
+)
 
-// MongoDB returns a folder with bin/mongod: $MONGODB_HOME, or else conda-forge's build of the pinned version.
-// micromamba installs that on first use, and it is then cached.
+// MongoDB returns a folder with mongod, mongodump and mongorestore in bin: $MONGODB_HOME, or else conda-forge's pinned builds.
+// micromamba installs those on first use, and they are then cached.
 func MongoDB(ctx context.Context) (string, error) {
 	if home := os.Getenv("MONGODB_HOME"); home != "" {
 		if _, err := os.Stat(filepath.Join(home, "bin", "mongod")); err != nil {
@@ -35,7 +38,8 @@ func MongoDB(ctx context.Context) (string, error) {
 		log := partial + ".log"
 		defer func() { _ = os.Remove(log) }() // an error carries its tail
 		return process.Run(ctx, process.Spec{Name: "install MongoDB with micromamba", Path: micromamba, LogPath: log, Args: []string{
-			"create", "--yes", "--quiet", "--prefix", partial, "--override-channels", "--channel", "conda-forge", "mongodb=" + MongoDBVersion,
+			"create", "--yes", "--quiet", "--prefix", partial, "--override-channels", "--channel", "conda-forge", 
+			"mongodb=" + MongoDBVersion, "mongo-tools=" + mongoToolsVersion,
 		}})
 	})
 }
