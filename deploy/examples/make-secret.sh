@@ -1,10 +1,10 @@
 #!/bin/sh
-# Prints the Secret that the etcd or the ZooKeeper example mounts:
+# Prints the Secret that the etcd, ZooKeeper or MongoDB example mounts:
 #
 #   deploy/examples/make-secret.sh --new etcd ~/etcd-keys east west north | kubectl apply -f -
 #
 # Two authorities, one for members and one for clients, stay in FOLDER with the
-# password and a client's certificate. Run the script again without --new, and
+# passwords and a client's certificate. Run the script again without --new, and
 # with the same folder, to renew the certificates or to add a cluster. The new
 # certificate keeps every name of the last one.
 set -eu
@@ -167,14 +167,16 @@ finish)
 	;;
 esac
 
-keys="ca.crt tls.crt tls.key tls-combined.pem password"
+keys="ca.crt tls.crt tls.key tls-combined.pem password member-key"
 if [ -e client-ca.crt ]; then
 	client_signer=client-ca keys="$keys client-ca.crt"
 else
 	client_signer=ca
 	echo "$0: one authority signs for members and clients, so a client can pass for a peer: --rotate mends that" >&2
 fi
-[ -s password ] || openssl rand -hex 24 >password
+for secret in password member-key; do
+	[ -s $secret ] || openssl rand -hex 24 >$secret
+done
 issue tls member ca extendedKeyUsage=serverAuth,clientAuth "subjectAltName=$names"
 issue client client "$client_signer" extendedKeyUsage=clientAuth
 cat tls.key tls.crt >tls-combined.pem

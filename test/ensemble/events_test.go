@@ -101,13 +101,11 @@ func (s *story) killedInMidStep(t *testing.T) {
 	must.Succeed(t, s.Exclude(t.Context()))
 }
 
-// recreate deletes the StatefulSet and applies it again, and then follows docs/data.md.
-// It comes after the moves, which have left retired founders' claims under the ordinals of a first placement.
-func (s *story) recreate(t *testing.T) {
-	old := s.placement
+// deleteWorkload returns once the members' pods are gone.
+func (s *story) deleteWorkload(t *testing.T) {
 	s.runOnHub(t, "kubectl label statefulset "+s.Workload+" resourcetemplate.karmada.io/deletion-protected-")
 	must.Succeed(t, s.Fleet.Hub.Clientset.AppsV1().StatefulSets(ensemble.Namespace).Delete(t.Context(), s.Workload, metav1.DeleteOptions{}))
-	for _, member := range old.Members {
+	for _, member := range s.placement.Members {
 		must.Eventually(t, patience, func(ctx context.Context) error {
 			pods := s.Fleet.Cluster(member.Cluster).Clientset.CoreV1().Pods(ensemble.Namespace)
 			if _, err := pods.Get(ctx, member.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
@@ -116,6 +114,13 @@ func (s *story) recreate(t *testing.T) {
 			return nil
 		})
 	}
+}
+
+// recreate deletes the StatefulSet and applies it again, and then follows docs/data.md.
+// It comes after the moves, which have left retired founders' claims under the ordinals of a first placement.
+func (s *story) recreate(t *testing.T) {
+	old := s.placement
+	s.deleteWorkload(t)
 	must.Succeed(t, s.Deploy(t.Context(), quickSettings))
 
 	var heirs []v1alpha1.Member

@@ -20,30 +20,30 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
-// ensembles are the two examples, which go through each fault together.
+// ensembles are those that have been started. They go through each fault together.
 type ensembles struct {
 	*site
-	story           *testing.T
+	story *testing.T
+	all   []*example
+	// etcd and zooKeeper are the examples among them, if any.
 	etcd, zooKeeper *example
 	lost            network.Endpoint
 }
-
-func (e *ensembles) both() []*example { return []*example{e.etcd, e.zooKeeper} }
 
 var failoverAfter = flag.String("failover-after", "1m", "the setting of that name, whose default is 5m")
 
 // setWaits shortens the policies' waits, whose defaults would add a quarter of an hour to each loss.
 func (e *ensembles) setWaits(t *testing.T, failoverAfter string) {
-	for _, example := range e.both() {
+	for _, example := range e.all {
 		must.Succeed(t, example.Set(t.Context(), v1alpha1.SettingFailoverAfter, failoverAfter))
 		must.Succeed(t, example.Set(t.Context(), v1alpha1.SettingRebalanceAfter, "20s"))
 	}
 }
 
-// together runs a check for each example at once, so that neither's time includes the other's.
+// together runs a check for each example at once, so that no time includes another's.
 func (e *ensembles) together(t *testing.T, check func(*testing.T, *example)) {
-	passed := t.Run("both", func(t *testing.T) {
-		for _, example := range e.both() {
+	passed := t.Run("all", func(t *testing.T) {
+		for _, example := range e.all {
 			t.Run(example.Name, func(t *testing.T) {
 				t.Parallel()
 				check(t, example)
@@ -67,6 +67,7 @@ func (e *ensembles) foundEtcd(t *testing.T, shape string) {
 	must.Succeed(t, e.ResolveThrough(t.Context(), e.Regions[0]))
 	e.shell(t, commands(t, recipesPage, "With nothing but Karmada"))
 	e.etcd = e.startWriting(t, e.story, ensemble.Etcd)
+	e.all = append(e.all, e.etcd)
 	e.etcd.settle(t, began, shape)
 	if address := e.etcd.placement.Members[0].Address; !strings.HasSuffix(address, ".svc.cluster.local") {
 		t.Errorf("the address %s is not from a cluster's own DNS", address)
@@ -80,23 +81,24 @@ func (e *ensembles) startZooKeeper(t *testing.T) {
 	readme := commands(t, "deploy/examples/zookeeper/README.md", "ZooKeeper across three regions")
 	e.shell(t, strings.Replace(readme, "CLUSTER...", "east west "+pullRegion, 1))
 	e.zooKeeper = e.startWriting(t, e.story, ensemble.ZooKeeper)
+	e.all = append(e.all, e.zooKeeper)
 	e.zooKeeper.settle(t, began, "2/2/1")
 	if address := e.zooKeeper.placement.Members[0].Address; !strings.HasSuffix(address, ".svc.clusterset.local") {
 		t.Errorf("the address %s is not the default one", address)
 	}
 }
 
-// loseRegion drops every packet to and from the region of etcd's leader. Everything there goes on running.
+// loseRegion drops every packet to and from the region of the first ensemble's leader. Everything there goes on running.
 func (e *ensembles) loseRegion(t *testing.T) {
 	var leader v1alpha1.Member
 	must.Eventually(t, patience, func(ctx context.Context) (err error) {
-		leader, err = e.etcd.Leader(ctx, e.etcd.placement.Members)
+		leader, err = e.all[0].Leader(ctx, e.all[0].placement.Members)
 		return err
 	})
 	e.lost = network.Endpoint(leader.Cluster)
 	must.Succeed(t, e.ResolveThrough(t.Context(), e.otherThan(leader.Cluster)))
 	e.setWaits(t, *failoverAfter)
-	for _, example := range e.both() {
+	for _, example := range e.all {
 		t.Logf("%s is lost, with %d of the members of %s", e.lost, len(example.placement.MembersIn(leader.Cluster)), example.Name)
 	}
 	began := time.Now()
@@ -115,9 +117,12 @@ func (e *ensembles) loseRegion(t *testing.T) {
 }
 
 func (e *ensembles) checkHistory(t *testing.T) {
-	calls := e.etcd.writer.Calls()
-	must.Succeed(t, ensemble.CheckLinearizable(calls))
-	t.Logf("it has %d calls", len(calls))
+	for _, example := range e.all {
+		if calls := example.writer.Calls(); example.Linearizable {
+			must.Succeed(t, ensemble.CheckLinearizable(calls))
+			t.Logf("that of %s has %d calls", example.Name, len(calls))
+		}
+	}
 }
 
 func (e *ensembles) regainRegion(t *testing.T) {

@@ -27,7 +27,11 @@ type example struct {
 func (s *site) startWriting(t, story *testing.T, system ensemble.System) *example {
 	config, err := ensemble.Keys{Folder: filepath.Join(s.home, system.Workload+"-keys")}.TLS("client")
 	must.Succeed(t, err)
-	e := &example{Ensemble: &ensemble.Ensemble{System: system, Fleet: s.Fleet.Fleet, TLS: config}}
+	return s.writeTo(story, system, ensemble.Access{TLS: config})
+}
+
+func (s *site) writeTo(story *testing.T, system ensemble.System, access ensemble.Access) *example {
+	e := &example{Ensemble: &ensemble.Ensemble{System: system, Fleet: s.Fleet.Fleet, TLS: access.TLS, Password: access.Password}}
 	e.writer = e.Write(story.Context(), e.narrated(story))
 	story.Cleanup(e.writer.Stop)
 	return e

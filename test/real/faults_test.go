@@ -89,7 +89,7 @@ func (v victim) delay(t *testing.T) func() {
 
 func (v victim) signal(t *testing.T, containerName func(*example) string, signal syscall.Signal) func() {
 	var containers []realfleet.Container
-	for _, e := range v.both() {
+	for _, e := range v.all {
 		container := v.container(t, e, containerName(e))
 		must.Succeed(t, container.Signal(signal))
 		containers = append(containers, container)
@@ -102,13 +102,13 @@ func (v victim) signal(t *testing.T, containerName func(*example) string, signal
 }
 
 func (v victim) powerOff(t *testing.T) func() {
-	node := v.pod(t, v.etcd).Spec.NodeName
+	node := v.pod(t, v.all[0]).Spec.NodeName
 	must.Succeed(t, v.PowerOff(t.Context(), node))
 	return func() { must.Succeed(t, v.PowerOn(t.Context(), node)) }
 }
 
 func (v victim) drain(t *testing.T) func() {
-	variables := []string{"cluster=" + v.region.Name, "node=" + v.pod(t, v.zooKeeper).Spec.NodeName}
+	variables := []string{"cluster=" + v.region.Name, "node=" + v.pod(t, v.all[len(v.all)-1]).Spec.NodeName}
 	v.shell(t, "kubectl --context $cluster drain $node --delete-emptydir-data --timeout 8m", variables...)
 	return func() { v.shell(t, "kubectl --context $cluster uncordon $node", variables...) }
 }
@@ -120,7 +120,7 @@ func (v victim) fillDisks(t *testing.T) func() {
 
 // wipeDisk stops a pod's processes first, so that none writes from memory to the empty disk.
 func (v victim) wipeDisk(t *testing.T) func() {
-	for _, e := range v.both() {
+	for _, e := range v.all {
 		containers := []realfleet.Container{v.container(t, e, server(e)), v.container(t, e, sidecar(e))}
 		signal := func(signal syscall.Signal) {
 			for _, container := range containers {

@@ -1,7 +1,8 @@
-// Package real_test follows the manual on the real fleet, and sets a nemesis on etcd and ZooKeeper there.
+// Package real_test follows the manual on the real fleet, and sets a nemesis on the ensembles there.
 package real_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -51,7 +52,21 @@ func TestManual(t *testing.T) {
 
 func TestNemesis(t *testing.T) {
 	tell(t, func(e *ensembles) []chapter {
-		return slices.Concat(e.installation(), e.founding(), e.nemesis(), []chapter{{"etcd's history is linearizable", e.checkHistory}})
+		founding := e.founding()
+		if *charts != "" {
+			founding = e.releases(t, *charts)
+		}
+		return slices.Concat(e.installation(), founding, e.nemesis(), []chapter{{"the histories are linearizable", e.checkHistory}})
+	})
+}
+
+func TestChart(t *testing.T) {
+	tell(t, func(e *ensembles) []chapter {
+		return slices.Concat(e.installation(), e.releases(t, cmp.Or(*charts, "mongodb,etcd,zookeeper")), []chapter{
+			{"a region is lost silently", e.loseRegion},
+			{"the region returns and members move back", e.regainRegion},
+			{"the histories are linearizable", e.checkHistory},
+		})
 	})
 }
 

@@ -61,7 +61,7 @@ func (e *ensembles) play(t *testing.T, r round) {
 
 // request makes the user's changes of a round.
 func (e *ensembles) request(t *testing.T, r round) {
-	for _, example := range e.both() {
+	for _, example := range e.all {
 		must.Succeed(t, example.Scale(t.Context(), r.replicas))
 		if r.agentTag != "" {
 			upgrade := manual.Blocks(t, installPage, "The agents", "sh")[0]

@@ -37,7 +37,7 @@ func (e *ensembles) uninstall(t *testing.T) {
 
 func (e *ensembles) podUIDs(t *testing.T) map[string]types.UID {
 	uids := map[string]types.UID{}
-	for _, example := range e.both() {
+	for _, example := range e.all {
 		for _, member := range example.placement.Members {
 			uids[member.Name] = e.podOf(t, member).UID
 		}

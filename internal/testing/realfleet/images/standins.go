@@ -25,7 +25,8 @@ func standIns(ctx context.Context) ([]standIn, error) {
 	pinned, pinnedErr := program.Pinned(ctx, os.Stderr, "etcd", "coredns", "karmada-agent")
 	busybox, busyboxErr := exec.LookPath("busybox")
 	zooKeeper, zooKeeperErr := zooKeeperStandIn(ctx, busybox)
-	if err := errors.Join(pinnedErr, busyboxErr, zooKeeperErr); err != nil {
+	mongoDB, mongoDBErr := program.MongoDB(ctx)
+	if err := errors.Join(pinnedErr, busyboxErr, zooKeeperErr, mongoDBErr); err != nil {
 		return nil, err
 	}
 	return []standIn{
@@ -38,6 +39,10 @@ func standIns(ctx context.Context) ([]standIn, error) {
 		// Like the stock image, it has no shell.
 		{name: "etcd", files: map[string]string{"/usr/local/bin/etcd": pinned["etcd"]}, instructions: []string{`CMD ["/usr/local/bin/etcd"]`}},
 		zooKeeper,
+		{
+			name: "mongo", files: map[string]string{"/usr/bin/mongod": filepath.Join(mongoDB, "bin", "mongod")},
+			instructions: []string{"ENV PATH=/usr/bin LD_LIBRARY_PATH=" + filepath.Join(mongoDB, "lib")},
+		},
 	}, nil
 }
 
