@@ -12,6 +12,7 @@ type System struct {
 	Capabilities Capabilities
 
 	// Credentials names the files of Options.SecretDir that Configure reads. A change of one restarts the servers in turn.
+	// Their SHA-256 is reported, so that a person can wait for that: refuse one that could be guessed.
 	Credentials []string
 	// KeyStoreFile is a file of the TLS folder from which the server reads its key and its certificate together, or empty.
 	KeyStoreFile string

@@ -2,6 +2,7 @@ package ensemble_test
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
@@ -71,7 +72,8 @@ func (s *story) replaceMemberKey(t *testing.T) {
 	var secret corev1.Secret
 	must.Succeed(t, s.Fleet.Hub.Client.Get(t.Context(), client.ObjectKey{Namespace: ensemble.Namespace, Name: s.Workload}, &secret))
 	old := strings.TrimSpace(string(secret.Data["member-key"]))
-	for _, keys := range []string{old + "\nnew", "new\n" + old, "new"} {
+	fresh := rand.Text()
+	for _, keys := range []string{old + "\n" + fresh, fresh} {
 		starts, before := s.starts(), client.MergeFrom(secret.DeepCopy())
 		secret.Data["member-key"] = []byte(keys)
 		must.Succeed(t, s.Fleet.Hub.Client.Patch(t.Context(), &secret, before))

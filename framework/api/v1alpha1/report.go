@@ -104,7 +104,8 @@ type MemberStatus struct {
 	Guarded bool `json:"guarded,omitempty"`
 	// Refused is what is wrong with a new configuration, which the member does not use. No member restarts for one meanwhile.
 	Refused string `json:"refused,omitempty"`
-	// Loaded has the hexadecimal SHA-256 of each file, by name, that the server read as it started. It leaves out secrets.
+	// Loaded has the hexadecimal SHA-256 of each file, by name, that the server read as it started. It leaves out passwords
+	// and private keys.
 	Loaded map[string]string `json:"loaded,omitempty"`
 	// CertificateExpires is when the member's certificate, or the authority that signed it, stops being valid.
 	CertificateExpires metav1.Time `json:"certificateExpires,omitzero"`

@@ -13,6 +13,8 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
+const oldKey, newKey = "0123456789abcdef0123456789", "9876543210fedcba9876543210"
+
 func newDriver(t *testing.T, settings, key string) *mongoDB {
 	dir := t.TempDir()
 	for name, text := range map[string]string{"settings": settings, "password": "hunter2", keyCredential: key} {
@@ -40,7 +42,7 @@ func TestSettings(t *testing.T) {
 		"a: 1\na.b: 2":                            "it sets a.b twice",
 		"port = 1":                                "is no MongoDB configuration file",
 	} {
-		d := newDriver(t, settings, "key")
+		d := newDriver(t, settings, oldKey)
 		err := d.Configure(driver.Start{Mode: driver.Found, ID: 1})
 		written, _ := os.ReadFile(filepath.Join(d.ConfigDir, configFile))
 		if got := fmt.Sprint(string(written), err); !strings.Contains(got, want) {
@@ -55,24 +57,26 @@ func TestOnlyTheSameSecretAndGenerationGiveTheSameKey(t *testing.T) {
 		must.Succeed(t, d.Configure(start))
 		return must.Value(d.keysInUse())
 	}
-	first := keys("old", driver.Start{Mode: driver.Found})[0]
+	first := keys(oldKey, driver.Start{Mode: driver.Found})[0]
 	for name, test := range map[string]struct {
 		secret string
 		start  driver.Start
 		want   bool
 	}{
-		"a joiner":          {"old\r\n", driver.Start{Mode: driver.Join}, true},
-		"during a rotation": {"new\r\nold\r\n", driver.Start{Mode: driver.Resume}, true},
-		"after it":          {"new", driver.Start{Mode: driver.Resume}, false},
-		"during a recovery": {"old", driver.Start{Mode: driver.Recover}, false},
-		"after a recovery":  {"old", driver.Start{Mode: driver.Resume, Generation: "later"}, false},
+		"a joiner":          {oldKey + "\r\n", driver.Start{Mode: driver.Join}, true},
+		"during a rotation": {newKey + "\r\n" + oldKey + "\r\n", driver.Start{Mode: driver.Resume}, true},
+		"after it":          {newKey, driver.Start{Mode: driver.Resume}, false},
+		"during a recovery": {oldKey, driver.Start{Mode: driver.Recover}, false},
+		"after a recovery":  {oldKey, driver.Start{Mode: driver.Resume, Generation: "later"}, false},
 	} {
 		if got := slices.Contains(keys(test.secret, test.start), first); got != test.want {
 			t.Errorf("%s: has the founders' key: %t", name, got)
 		}
 	}
-	if err := newDriver(t, "", "a b c").Configure(driver.Start{}); err == nil || !strings.Contains(err.Error(), "holds 3 words") {
-		t.Errorf("three keys: got %v", err)
+	for _, bad := range []string{" ", "short", strings.Repeat(oldKey+"\n", 3)} {
+		if err := newDriver(t, "", bad).Configure(driver.Start{}); err == nil || !strings.Contains(err.Error(), "must hold one key") {
+			t.Errorf("%q: got %v", bad, err)
+		}
 	}
 }
 

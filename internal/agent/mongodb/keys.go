@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -19,6 +20,8 @@ const (
 	// keyCredential has the secret by which members know each other or, while it is rotated, two on a line each.
 	keyCredential = "member-key"
 	keyFile       = "member-keys.yaml"
+	// shortestSecret is too long to be found from its digest, if it is random.
+	shortestSecret = 24
 )
 
 // writeKeys derives the server's keys from the credential and the generation.
@@ -31,8 +34,9 @@ func (d *mongoDB) writeKeys(start driver.Start) error {
 		return err
 	}
 	secrets := strings.Fields(credential)
-	if len(secrets) == 0 || len(secrets) > 2 {
-		return fmt.Errorf("%s holds %d words: give it one key, or two while you rotate it", filepath.Join(d.SecretDir, keyCredential), len(secrets))
+	if len(secrets) == 0 || len(secrets) > 2 || slices.ContainsFunc(secrets, func(secret string) bool { return len(secret) < shortestSecret }) {
+		return fmt.Errorf("%s must hold one key of %d characters or more, or two while you replace it: make one with `openssl rand -hex 24`",
+			filepath.Join(d.SecretDir, keyCredential), shortestSecret)
 	}
 	if start.Mode == driver.Recover {
 		secrets = []string{rand.Text()}

@@ -42,7 +42,8 @@ func (s *supervisor) readFiles(settingsFile string) files {
 	}
 	for _, name := range s.System.Credentials {
 		if text, err := os.ReadFile(filepath.Join(s.Server.SecretDir, name)); err == nil {
-			read.Credentials += name + digest(text)
+			read.public[name] = digest(text)
+			read.Credentials += name + read.public[name]
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(read.credentials)) {
