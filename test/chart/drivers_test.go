@@ -10,9 +10,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/driver"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/etcd"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/mongodb"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/zookeeper"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
@@ -42,9 +42,12 @@ func configuration(t *testing.T, system driver.System, values string) (written, 
 	if path, set := flags["QUORUM_AGENT_PASSWORD_FILE"]; set {
 		options.PasswordFile = filepath.Join(mounts, filepath.Base(path))
 	}
+	if _, set := flags["QUORUM_AGENT_SECRET_DIR"]; set {
+		options.SecretDir = mounts
+	}
 	settings = get[corev1.ConfigMap](t, objects, "ConfigMap", "db-settings").Data[file]
 	must.Succeed(t, os.WriteFile(options.SettingsFile, []byte(settings), 0o600))
-	must.Succeed(t, system.New(options).Configure(state.Start{Mode: state.Found, ID: 1}))
+	must.Succeed(t, system.New(options).Configure(driver.Start{Mode: driver.Found, ID: 1}))
 	return string(must.Value(os.ReadFile(filepath.Join(options.ConfigDir, file)))), settings
 }
 
@@ -66,6 +69,8 @@ func TestServerSettingsReachTheServer(t *testing.T) {
 				"tickTime=2000", "syncLimit=9", "jute.maxbuffer=8589934592", "localSessionsEnabled=false", `note=a: "b" #c {{ . }}`,
 				"metricsProvider.httpHost=0.0.0.0", "metricsProvider.httpPort=7000",
 			}},
+		{mongodb.System, `serverSettings: {replication.oplogSizeMB: 9000000, operationProfiling: {mode: slowOp}, setParameter: {a: b}}`,
+			[]string{"cacheSizeGB: 0.5", "oplogSizeMB: 9000000\n  replSetName: quorum", "mode: slowOp", "setParameter:\n  a: b"}},
 	} {
 		written, _ := configuration(t, c.system, c.values)
 		for _, want := range c.want {
@@ -79,10 +84,10 @@ func TestServerSettingsReachTheServer(t *testing.T) {
 func TestTheChartRefusesWhatTheAgentManages(t *testing.T) {
 	// ZooKeeper's driver has defaults of its own, which a user may change.
 	const overridable = "admin.enableServer 4lw.commands.whitelist"
-	for _, system := range []driver.System{etcd.System, zookeeper.System} {
+	for _, system := range []driver.System{etcd.System, zookeeper.System, mongodb.System} {
 		written, settings := configuration(t, system, "")
 		for _, match := range regexp.MustCompile(`(?m)^([\w.-]+)[:=]`).FindAllStringSubmatch(written, -1) {
-			if strings.Contains(settings, match[0]) || strings.Contains(overridable, match[1]) {
+			if strings.Contains(settings, match[0]) || strings.Contains(settings, match[1]+".") || strings.Contains(overridable, match[1]) {
 				continue
 			}
 			_, err := helm(t, "template", "db", chart, "--set=system="+system.Name, valuesFile(t, "serverSettings: {"+match[1]+": x}"))

@@ -1,6 +1,6 @@
 # Install this chart in Karmada's API server. docs/chart.md tells the rest.
 
-# Required: etcd or zookeeper. systems/<system>.yaml has its image, resources and default settings.
+# Required: etcd, zookeeper or mongodb. systems/<system>.yaml has its image, resources and default settings.
 system: ""
 replicas: 5
 

@@ -26,11 +26,16 @@
 {{- if and $settings.survive (lt (int .Values.replicas) 3) }}
 {{- fail (printf "replicas is %v, and fewer than 3 survive no loss: raise it, or set settings.survive=null" .Values.replicas) }}
 {{- end }}
+{{- if and $system.maxReplicas (gt (int .Values.replicas) (int $system.maxReplicas)) }}
+{{- fail (printf "replicas is %v, and %s allows %v voters: lower it" .Values.replicas $system.title $system.maxReplicas) }}
+{{- end }}
 
 {{- range $setting, $value := .Values.serverSettings }}
 {{- if not (kindIs "invalid" $value) }}
 {{- range $system.settings.managed }}
-{{- if regexMatch . $setting }}
+{{- if and (regexMatch . $setting) (kindIs "map" $value) $system.settings.dottedNames }}
+{{- fail (printf `serverSettings has the section %s, in which the agent manages settings: name each of yours in full, with dots, which --set needs as \.` $setting) }}
+{{- else if regexMatch . $setting }}
 {{- fail (printf "serverSettings has %s, which the agent manages: remove it" $setting) }}
 {{- end }}
 {{- end }}

@@ -16,6 +16,9 @@ data:
   {{- if has "password" $system.secretKeys }}
   QUORUM_AGENT_PASSWORD_FILE: /etc/quorum/secret/password
   {{- end }}
+  {{- if has "member-key" $system.secretKeys }}
+  QUORUM_AGENT_SECRET_DIR: /etc/quorum/secret
+  {{- end }}
   QUORUM_AGENT_SETTINGS_FILE: /etc/quorum/settings/{{ $system.settings.file }}
 ---
 # Your own {{ $system.title }} settings. The agent adds those for members, addresses, folders and TLS.

@@ -13,7 +13,7 @@
 {{- if or $old (lookup "apps/v1" "StatefulSet" .Release.Namespace $name) }}
 {{- fail (printf "%s exists without the Secret %s, and new authorities would cut its members off from each other: restore that Secret, or set tls.secretName" $name $authoritiesName) }}
 {{- end }}
-{{- $authorities = dict "password" (randAlphaNum 48 | b64enc) }}
+{{- $authorities = dict "password" (randAlphaNum 48 | b64enc) "member-key" (randAlphaNum 48 | b64enc) }}
 {{- range $file, $purpose := dict "ca" "members" "client-ca" "clients" }}
 {{- /* ZooKeeper trusts only one authority of each subject. */}}
 {{- $new := genCAWithKey (printf "%s authority %s" $purpose (randAlphaNum 16)) $days (genPrivateKey "ecdsa") }}
@@ -30,12 +30,16 @@
 {{- $members = include "quorum-ensemble.issue" (dict "subject" "member" "hosts" $hosts "days" $days "by" "ca" "of" $authorities) | fromJson }}
 {{- end }}
 {{- $combined := print (get $members "tls.key" | b64dec) (get $members "tls.crt" | b64dec) | b64enc }}
-{{- $members = merge (dict "tls-combined.pem" $combined "password" $authorities.password) $trusted (pick $members "tls.crt" "tls.key") }}
+{{- $members = merge (dict "tls-combined.pem" $combined) (pick $authorities "password" "member-key") $trusted (pick $members "tls.crt" "tls.key") }}
 
 {{- $client := (lookup "v1" "Secret" .Release.Namespace $clientName).data | default dict }}
 {{- if ne (get $client "ca.crt") (get $trusted "ca.crt") }}
 {{- $client = include "quorum-ensemble.issue" (dict "subject" "client" "hosts" list "days" $days "by" "client-ca" "of" $authorities) | fromJson }}
 {{- $_ := set $client "ca.crt" (get $trusted "ca.crt") }}
+{{- if (include "quorum-ensemble.system" . | fromYaml).connectionString }}
+{{- $_ := set $client "password" $authorities.password }}
+{{- $_ := set $client "tls-combined.pem" (print (get $client "tls.key" | b64dec) (get $client "tls.crt" | b64dec) | b64enc) }}
+{{- end }}
 {{- end }}
 
 {{- /* The authorities come first, so that an install which is cut short can be repeated. */}}

@@ -11,8 +11,7 @@ import (
 )
 
 const (
-	// MongoDBVersion is the pinned one.
-	MongoDBVersion    = "8.3.7"
+	mongoDBVersion    = "8.3.7"
 	mongoToolsVersion = "100.13.0"
 )
 
@@ -29,7 +28,7 @@ func MongoDB(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	home := filepath.Join(cache, "mongodb-"+MongoDBVersion, "home")
+	home := filepath.Join(cache, "mongodb-"+mongoDBVersion, "home")
 	return home, makeOnce(ctx, home, func(partial string) error {
 		micromamba, err := exec.LookPath("micromamba")
 		if err != nil {
@@ -38,8 +37,8 @@ func MongoDB(ctx context.Context) (string, error) {
 		log := partial + ".log"
 		defer func() { _ = os.Remove(log) }() // an error carries its tail
 		return process.Run(ctx, process.Spec{Name: "install MongoDB with micromamba", Path: micromamba, LogPath: log, Args: []string{
-			"create", "--yes", "--quiet", "--prefix", partial, "--override-channels", "--channel", "conda-forge", 
-			"mongodb=" + MongoDBVersion, "mongo-tools=" + mongoToolsVersion,
+			"create", "--yes", "--quiet", "--prefix", partial, "--override-channels", "--channel", "conda-forge",
+			"mongodb=" + mongoDBVersion, "mongo-tools=" + mongoToolsVersion,
 		}})
 	})
 }
