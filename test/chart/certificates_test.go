@@ -78,13 +78,14 @@ func TestAClientCannotPassForAPeer(t *testing.T) {
 	key, rest := pem.Decode(members.Data["tls-combined.pem"])
 	_, keyErr := x509.ParsePKCS8PrivateKey(key.Bytes)
 	for what, holds := range map[string]bool{
-		"clients trust the members":      passes(members, client.Data["ca.crt"], x509.ExtKeyUsageServerAuth),
-		"members trust each other":       passes(members, members.Data["ca.crt"], x509.ExtKeyUsageClientAuth),
-		"the client port trusts clients": passes(client, members.Data["client-ca.crt"], x509.ExtKeyUsageClientAuth),
-		"the peer port does not":         !passes(client, members.Data["ca.crt"], x509.ExtKeyUsageClientAuth),
-		"Java can read the key":          keyErr == nil && string(rest) == string(members.Data["tls.crt"]),
-		"only members have the password": len(members.Data["password"]) >= 32 && client.Data["password"] == nil,
-		"no authority's key is sent out": len(members.Data) == 6 && len(client.Data) == 3,
+		"clients trust the members":       passes(members, client.Data["ca.crt"], x509.ExtKeyUsageServerAuth),
+		"members trust each other":        passes(members, members.Data["ca.crt"], x509.ExtKeyUsageClientAuth),
+		"the client port trusts clients":  passes(client, members.Data["client-ca.crt"], x509.ExtKeyUsageClientAuth),
+		"the peer port does not":          !passes(client, members.Data["ca.crt"], x509.ExtKeyUsageClientAuth),
+		"Java can read the key":           keyErr == nil && string(rest) == string(members.Data["tls.crt"]),
+		"only members have the password":  len(members.Data["password"]) >= 32 && client.Data["password"] == nil,
+		"only members have their own key": len(members.Data["member-key"]) >= 32 && client.Data["member-key"] == nil,
+		"no authority's key is sent out":  len(members.Data) == 7 && len(client.Data) == 3,
 	} {
 		if !holds {
 			t.Errorf("it is not so that %s", what)
