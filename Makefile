@@ -10,14 +10,19 @@ DIGESTED := ./internal/cli ./test/decisions ./benchmarks/simulator
 SEEDS ?= 100000
 SEED ?= 9
 ROUNDS ?= 4
-# What test-zookeeper, test-members and test-day-two run, as patterns for `go test -run`.
+# The systems that the nemesis installs with the chart, between commas, in place of the two examples.
+CHARTS ?=
+# What the slower suites run, as patterns for `go test -run`.
 ZOOKEEPER_TESTS ?= ZooKeeper
 MEMBER_FAULTS ?= .
 DAY_TWO ?= .
+CHART_TESTS ?= .
+PEERS_TESTS ?= .
+DRIVERS ?= .
 
-.PHONY: test-chart
 .PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real test-nemesis soak-real
-.PHONY: test-day-two test-peers help build demo demo-picture digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
+.PHONY: test-chart test-day-two test-drivers test-mongodb test-peers
+.PHONY: help build demo demo-picture digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' Makefile
@@ -46,9 +51,14 @@ test-etcd: programs ## Take real etcd through every change and fault
 test-zookeeper: programs ## The same for ZooKeeper: the pinned one, which needs Maven and Java, or the one in ZOOKEEPER_HOME
 	$(ON_FLEET) -v -run '$(value ZOOKEEPER_TESTS)' ./test/ensemble
 
-test-chart: programs ## Render the ensemble chart, and install it with each system's real servers; needs Maven and Java
-	$(ON_FLEET) ./test/chart
-	$(ON_FLEET) -v -run '^TestChart' ./test/ensemble
+test-chart: programs ## Install and upgrade the ensemble chart, with real etcd and ZooKeeper; needs Maven and Java
+	$(ON_FLEET) -v -run '^TestChart$(value CHART_TESTS)' ./test/ensemble
+
+test-mongodb: programs ## etcd's events, the manual and the conformance suite for MongoDB; needs micromamba, or MONGODB_HOME
+	$(ON_FLEET) -v -run '^TestMongoDB|^TestConformance/mongodb' ./test/ensemble
+
+test-drivers: ## Run the drivers' conformance suite; needs what test-zookeeper and test-mongodb need
+	$(ON_FLEET) -v -run '^TestConformance/$(value DRIVERS)' ./test/ensemble
 
 test-upgrade: programs ## Upgrade from the first release in mid-move, with real etcd; needs a full clone
 	$(ON_FLEET) -v -run '^TestUpgrade' ./test/ensemble
@@ -63,15 +73,15 @@ test-partition: programs ## Cut links, in a network namespace, with real ZooKeep
 	$(ON_FLEET) -v -run '^TestPartition' $(NETWORK_TESTS) ./test/ensemble
 
 test-peers: programs ## Run stock ZooKeeper and NATS from lists of peers, with no agent; needs what test-zookeeper needs
-	$(ON_FLEET) -v -run '^TestPeers' ./test/ensemble
+	$(ON_FLEET) -v -run '^TestPeers$(value PEERS_TESTS)' ./test/ensemble
 
-test-real: ## Follow the manual with real kubelets, images and DNS, and lose a region; needs root, and installs packages with apt
+test-real: ## Follow the manual with real kubelets, images and DNS, and lose a region; needs root and micromamba, and installs packages with apt
 	tools/node/install-packages.sh
 	for package in $(REAL_TESTS); do $(ON_FLEET) -timeout 90m -v -skip 'Nemesis|WriteTimes' $$package || exit; done
 
 test-nemesis: ## Mix faults and changes on the real fleet, for ROUNDS rounds of the schedule SEED; needs the same
 	tools/node/install-packages.sh
-	$(ON_FLEET) -timeout 0 -v -run Nemesis ./test/real -seed $(SEED) -rounds $(ROUNDS)
+	$(ON_FLEET) -timeout 0 -v -run Nemesis ./test/real -seed $(SEED) -rounds $(ROUNDS) -charts '$(CHARTS)'
 
 bench-writes: ## Time etcd's writes over five regions on the real fleet, with and without clients-in; needs the same
 	tools/node/install-packages.sh
