@@ -8,6 +8,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/simulator/raft"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
@@ -256,7 +257,7 @@ func (g *agents) committed(leader *raft.Server) {
 }
 
 // serverOf takes an entry for the member that the scheduler lists at its address, since a member list knows no epochs.
-func (g *agents) serverOf(entry state.Server) server {
+func (g *agents) serverOf(entry driver.Server) server {
 	s := server{identity: identity{id: entry.ID}, claim: g.claims[entry.Address], voter: entry.Voter}
 	for who, listed := range g.referee.listed {
 		if listed.claim == s.claim {
@@ -274,8 +275,8 @@ func (g *agents) noteAddresses(placement *v1alpha1.Placement) {
 
 // judgeEmptyStart objects to a voter that forgets what it has acknowledged. A write may have had no more than a majority,
 // and the model's writes, which reach every follower at once, would hide the loss.
-func (g *agents) judgeEmptyStart(own state.Server) {
-	hasVoted := func(entry state.Server) bool {
+func (g *agents) judgeEmptyStart(own driver.Server) {
+	hasVoted := func(entry driver.Server) bool {
 		return entry.Address == own.Address && entry.Handle == own.Handle && entry.Voter && entry.Started
 	}
 	if g.agreed != nil && slices.ContainsFunc(g.agreed.Servers, hasVoted) {

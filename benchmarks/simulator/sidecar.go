@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
@@ -103,7 +104,7 @@ func sameStatus(a, b *state.Status) bool {
 func (a *agent) answer(epoch int64) *state.Status {
 	answer := a.sidecar.published
 	if answer.Identity != a.volume.Identity {
-		answer.Identity, answer.Observation = a.volume.Identity, state.Observation{}
+		answer.Identity, answer.Observation = a.volume.Identity, driver.Observation{}
 	}
 	for _, placement := range []**v1alpha1.Placement{&answer.Placement, &answer.Delivered} {
 		if *placement != nil && (*placement).Epoch <= epoch {

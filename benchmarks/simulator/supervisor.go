@@ -6,6 +6,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/simulator/raft"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
@@ -127,23 +128,23 @@ func (a *agent) restart(now decide.Situation, next decide.Decision) {
 	}
 }
 
-func (a *agent) startServer(now decide.Situation, start state.Start) {
+func (a *agent) startServer(now decide.Situation, start driver.Start) {
 	data, server := &a.volume.data, &raft.Server{Data: &a.volume.data, Address: now.Address()}
 	servers := slices.Clone(start.Servers)
-	own := servers[slices.IndexFunc(servers, func(s state.Server) bool { return s.ID == start.ID })]
+	own := servers[slices.IndexFunc(servers, func(s driver.Server) bool { return s.ID == start.ID })]
 	switch start.Mode {
-	case state.Found:
+	case driver.Found:
 		*data = raft.Data{Log: raft.NewLog(start.Token, servers)}
-	case state.Join:
+	case driver.Join:
 		a.judgeEmptyStart(own)
 		*data, server.CatchingUp = raft.Data{Log: raft.NewLog(start.ApplicationID, servers), Handle: own.Handle}, true
 		a.after(a.between(0, pick(a.clock, time.Second, time.Second, 20*time.Second)), func() {
 			server.CatchingUp = false
 			a.wakeAll()
 		})
-	case state.Recover:
+	case driver.Recover:
 		*data = data.Alone(own)
-	case state.Resume:
+	case driver.Resume:
 	}
 	a.server = server
 	a.system.Servers = slices.Insert(a.system.Servers, a.IntN(len(a.system.Servers)+1), server)

@@ -55,7 +55,7 @@ func TestMongoDBManual(t *testing.T) {
 	s.event(t, "the leader goes to leader-in", func(t *testing.T) {
 		leader := s.leader(t, s.placement.Members)
 		home := s.placement.Members[slices.IndexFunc(s.placement.Members, func(m v1alpha1.Member) bool { return m != leader })]
-		must.Succeed(t, s.Set(t.Context(), v1alpha1.SettingLeaderIn, home.Cluster))
+		must.Succeed(t, s.Set(t.Context(), v1alpha1.SettingLeaderIn, "cluster="+home.Cluster))
 		must.Eventually(t, patience, func(ctx context.Context) error {
 			if leader, err := s.Leader(ctx, s.placement.Members); err != nil || leader != home {
 				return fmt.Errorf("%s leads: %w", leader.Name, err)

@@ -58,8 +58,8 @@ func TestZooKeeperResumesWithItsOwnMembers(t *testing.T) {
 		must.Succeed(t, zookeeper.System.New(driver.Options{
 			Address: identity.Address, Ports: zookeeper.System.DefaultPorts,
 			ConfigDir: mounted.ConfigDir(), DataDir: mounted.DataDir(), PasswordFile: password,
-		}).Configure(state.Start{
-			Mode: state.Resume, ID: identity.ID, Servers: []state.Server{{ID: identity.ID, Address: identity.Address, Voter: true}},
+		}).Configure(driver.Start{
+			Mode: driver.Resume, ID: identity.ID, Servers: []driver.Server{{ID: identity.ID, Address: identity.Address, Voter: true}},
 		}))
 		if after := members(); after != before || strings.Count(after, "server.") < 3 {
 			t.Errorf("the members were\n%s\nand are\n%s", before, after)

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 )
 
 // Entry is the end of a log. It is never changed, so logs share their beginnings.
@@ -15,11 +15,11 @@ type Entry struct {
 	term, Index uint64
 	// Founding names the ensemble that the log began with.
 	Founding string
-	Servers  []state.Server
+	Servers  []driver.Server
 }
 
 // NewLog is the log of a server that starts empty.
-func NewLog(founding string, servers []state.Server) *Entry {
+func NewLog(founding string, servers []driver.Server) *Entry {
 	return &Entry{Founding: founding, Servers: servers}
 }
 
@@ -45,10 +45,10 @@ type Data struct {
 }
 
 // Alone returns the data with every other server forgotten.
-func (d Data) Alone(self state.Server) Data {
+func (d Data) Alone(self driver.Server) Data {
 	self.Handle, self.Voter, self.Started = d.Handle, true, true
 	d.Term++
-	d.Log = &Entry{previous: d.Log, term: d.Term, Index: d.Log.Index + 1, Founding: d.Log.Founding, Servers: []state.Server{self}}
+	d.Log = &Entry{previous: d.Log, term: d.Term, Index: d.Log.Index + 1, Founding: d.Log.Founding, Servers: []driver.Server{self}}
 	return d
 }
 
@@ -112,17 +112,17 @@ func (y *System) makeLeader(s *Server) {
 }
 
 // is reports whether a server is the one that an entry of a leader's member list stands for.
-func (y *System) is(leader, s *Server, entry state.Server) bool {
+func (y *System) is(leader, s *Server, entry driver.Server) bool {
 	return entry.Address == s.Address && (!y.ChecksIdentity || entry.Handle == s.Handle && leader.Log.Founding == s.Log.Founding)
 }
 
 func (y *System) talksTo(leader, s *Server) bool {
-	return slices.ContainsFunc(leader.Log.Servers, func(entry state.Server) bool { return y.is(leader, s, entry) }) &&
+	return slices.ContainsFunc(leader.Log.Servers, func(entry driver.Server) bool { return y.is(leader, s, entry) }) &&
 		(s == leader || y.Linked(leader, s))
 }
 
 // hasMajority reports whether a server votes in a member list, and a majority of that list is linked with it and agrees.
-func (y *System) hasMajority(s *Server, list []state.Server, agrees func(*Server) bool) bool {
+func (y *System) hasMajority(s *Server, list []driver.Server, agrees func(*Server) bool) bool {
 	voters, agreed, votes := 0, 0, false
 	for _, entry := range list {
 		if !entry.Voter {
@@ -137,7 +137,7 @@ func (y *System) hasMajority(s *Server, list []state.Server, agrees func(*Server
 }
 
 // commit appends an entry, and gives the leader's log to all that follow, in place of their own.
-func (y *System) commit(leader *Server, list []state.Server) {
+func (y *System) commit(leader *Server, list []driver.Server) {
 	var followers []*Server
 	for _, s := range y.Servers {
 		if (s.leader == nil || s.leader == leader) && y.talksTo(leader, s) {
@@ -158,14 +158,14 @@ func (y *System) commit(leader *Server, list []state.Server) {
 var errNoLeader = errors.New("there is no leader")
 
 // Observe is what a server says of itself.
-func (y *System) Observe(s *Server) (state.Observation, error) {
+func (y *System) Observe(s *Server) (driver.Observation, error) {
 	if s.leader == nil {
-		return state.Observation{}, errNoLeader
+		return driver.Observation{}, errNoLeader
 	}
-	seen := state.Observation{InTouch: true, Leading: s.Leads()}
-	isLearner := slices.ContainsFunc(s.Log.Servers, func(entry state.Server) bool { return entry.Address == s.Address && !entry.Voter })
+	seen := driver.Observation{InTouch: true, Leading: s.Leads()}
+	isLearner := slices.ContainsFunc(s.Log.Servers, func(entry driver.Server) bool { return entry.Address == s.Address && !entry.Voter })
 	if !y.ChecksIdentity || !isLearner {
-		seen.View = &state.View{ApplicationID: s.Log.Founding, Servers: slices.Clone(s.Log.Servers)}
+		seen.View = &driver.View{ApplicationID: s.Log.Founding, Servers: slices.Clone(s.Log.Servers)}
 	}
 	return seen, nil
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 )
 
 // rig has the founders a, b and c. Its cuts are pairs of addresses, such as "ab".
@@ -21,7 +21,7 @@ func newRig(checksIdentity bool) *rig {
 	r.Linked = func(a, b *Server) bool {
 		return !slices.Contains(r.cuts, a.Address+b.Address) && !slices.Contains(r.cuts, b.Address+a.Address)
 	}
-	founders := []state.Server{{ID: 1, Address: "a", Voter: true}, {ID: 2, Address: "b", Voter: true}, {ID: 3, Address: "c", Voter: true}}
+	founders := []driver.Server{{ID: 1, Address: "a", Voter: true}, {ID: 2, Address: "b", Voter: true}, {ID: 3, Address: "c", Voter: true}}
 	for _, founder := range founders {
 		r.all[founder.Address] = &Server{Data: &Data{Log: NewLog("first", founders)}, Address: founder.Address}
 	}
@@ -69,7 +69,7 @@ func TestWhoLeads(t *testing.T) {
 func TestLearnerCountsOnlyOncePromoted(t *testing.T) {
 	r := newRig(true)
 	r.run("ab")
-	r.Add(r.all["a"], state.Server{ID: 4, Address: "d"})
+	r.Add(r.all["a"], driver.Server{ID: 4, Address: "d"})
 	log := r.all["a"].Log
 	r.all["d"] = &Server{Data: &Data{Log: NewLog("first", log.Servers), Handle: log.Servers[3].Handle}, Address: "d", CatchingUp: true}
 	if leaders := r.run("ad"); leaders != "" {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
@@ -35,10 +36,10 @@ func identityOf(id int32) state.Identity {
 }
 
 // viewOf lists voters that have run.
-func viewOf(ids ...int32) *state.View {
-	view := &state.View{ApplicationID: "app"}
+func viewOf(ids ...int32) *driver.View {
+	view := &driver.View{ApplicationID: "app"}
 	for _, id := range ids {
-		view.Servers = append(view.Servers, state.Server{ID: id, Address: address(id), Voter: true, Started: true})
+		view.Servers = append(view.Servers, driver.Server{ID: id, Address: address(id), Voter: true, Started: true})
 	}
 	return view
 }
@@ -54,13 +55,13 @@ func waiting(id int32) state.Answer {
 	return reply
 }
 
-func following(id int32, view *state.View) state.Answer {
+func following(id int32, view *driver.View) state.Answer {
 	reply := idle(id)
 	reply.InTouch, reply.View = true, view
 	return reply
 }
 
-func leading(id int32, view *state.View) state.Answer {
+func leading(id int32, view *driver.View) state.Answer {
 	reply := following(id, view)
 	reply.Leading = true
 	return reply

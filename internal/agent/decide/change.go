@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
@@ -26,7 +26,7 @@ const (
 // Change is one change of the membership.
 type Change struct {
 	Verb   Verb
-	Server state.Server
+	Server driver.Server
 	// Eviction is why a learner that is still wanted must give its place to another.
 	Eviction string
 }
@@ -75,7 +75,7 @@ func (e Ensemble) NextChange(learners Learners) (*Change, error) {
 		}
 	}
 	if hasJoiner && !hasLearner {
-		server := state.Server{ID: joiner.ID, Address: joiner.Address}
+		server := driver.Server{ID: joiner.ID, Address: joiner.Address}
 		if refusal = e.mayAdd(server); refusal == nil {
 			return &Change{Verb: Add, Server: server}, nil
 		}
@@ -109,7 +109,7 @@ func (e Ensemble) nextJoiner(learners Learners) (next v1alpha1.Member, found boo
 }
 
 // hasMoved reports whether a voter runs elsewhere than its entry says, as after an adoption. Nobody could join through that entry.
-func (e Ensemble) hasMoved(server state.Server) bool {
+func (e Ensemble) hasMoved(server driver.Server) bool {
 	member, _ := e.member(server.ID)
 	if !server.Voter || e.unwanted(server) || server.Address == member.Address && !server.OtherPort {
 		return false
@@ -122,7 +122,7 @@ func (e Ensemble) hasMoved(server state.Server) bool {
 		(e.isSelf(server) || status.ApplicationID == e.Self.View.ApplicationID)
 }
 
-func (e Ensemble) unwanted(server state.Server) bool {
+func (e Ensemble) unwanted(server driver.Server) bool {
 	member, listed := e.member(server.ID)
 	if !listed || member.State == v1alpha1.MemberLeaving {
 		return true
@@ -132,14 +132,14 @@ func (e Ensemble) unwanted(server state.Server) bool {
 }
 
 // mayAdd guards a system without learners, in which a server votes before it has started.
-func (e Ensemble) mayAdd(server state.Server) error {
+func (e Ensemble) mayAdd(server driver.Server) error {
 	if !e.Limits.NoLearners {
 		return nil
 	}
 	return e.keepsQuorum(Add, server)
 }
 
-func (e Ensemble) mayRemove(server state.Server) error {
+func (e Ensemble) mayRemove(server driver.Server) error {
 	if !server.Voter {
 		return nil
 	}
@@ -160,7 +160,7 @@ func (e Ensemble) returning() (v1alpha1.Member, bool) {
 }
 
 // votersAfter counts the voters that a change leaves, and lists the reachable ones. It takes an addition for that of a voter.
-func (e Ensemble) votersAfter(verb Verb, changed state.Server) (voters int32, reachable []int32) {
+func (e Ensemble) votersAfter(verb Verb, changed driver.Server) (voters int32, reachable []int32) {
 	if verb == Add {
 		voters++
 	}
@@ -177,7 +177,7 @@ func (e Ensemble) votersAfter(verb Verb, changed state.Server) (voters int32, re
 
 // keepsQuorum checks that the change leaves a majority whose members reach each other.
 // Reaching the leader is not enough: once it has gone, they must elect another.
-func (e Ensemble) keepsQuorum(verb Verb, changed state.Server) error {
+func (e Ensemble) keepsQuorum(verb Verb, changed driver.Server) error {
 	doing := map[Verb]string{Add: "adding", Promote: "promoting", Remove: "removing"}[verb]
 	voters, reachable := e.votersAfter(verb, changed)
 	if !e.Limits.allowsVoters(int(voters)) {
@@ -214,11 +214,11 @@ func (e Ensemble) awaited() error {
 
 // successor is a voter to lead in this member's place. It belongs to a majority
 // whose members reach each other and, if possible, its cluster is not about to shrink. Of those, the most preferred is taken.
-func (e Ensemble) successor(self state.Server) (best state.Server, found bool) {
+func (e Ensemble) successor(self driver.Server) (best driver.Server, found bool) {
 	voters, reachable := e.votersAfter(Remove, self)
 	links, servers := e.links(), e.Self.View.Servers
 	if rank := e.Placement.LeaderRank; len(e.Placement.PreferredLeaders) > 0 {
-		servers = slices.SortedStableFunc(slices.Values(servers), func(a, b state.Server) int { return cmp.Compare(rank(a.ID), rank(b.ID)) })
+		servers = slices.SortedStableFunc(slices.Values(servers), func(a, b driver.Server) int { return cmp.Compare(rank(a.ID), rank(b.ID)) })
 	}
 	for _, server := range servers {
 		if !slices.Contains(reachable, server.ID) || e.unwanted(server) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
@@ -37,7 +38,7 @@ func (e Ensemble) answering(id int32, reply state.Answer) Ensemble {
 }
 
 func (e Ensemble) withLearner(id int32) Ensemble {
-	e.Self.View.Servers = append(e.Self.View.Servers, state.Server{ID: id, Address: address(id)})
+	e.Self.View.Servers = append(e.Self.View.Servers, driver.Server{ID: id, Address: address(id)})
 	return e
 }
 
@@ -158,9 +159,9 @@ func TestChangesKeepTheQuorumAndEnd(t *testing.T) {
 			}
 		}
 		hasQuorum := func() bool {
-			voters := slices.DeleteFunc(slices.Clone(e.Self.View.Servers), func(s state.Server) bool { return !s.Voter })
+			voters := slices.DeleteFunc(slices.Clone(e.Self.View.Servers), func(s driver.Server) bool { return !s.Voter })
 			total := len(voters)
-			return 2*len(slices.DeleteFunc(voters, func(s state.Server) bool { return !up[s.ID] })) > total
+			return 2*len(slices.DeleteFunc(voters, func(s driver.Server) bool { return !up[s.ID] })) > total
 		}
 		if !hasQuorum() {
 			continue
@@ -171,7 +172,7 @@ func TestChangesKeepTheQuorumAndEnd(t *testing.T) {
 				break
 			}
 			id, servers := next.Server.ID, &e.Self.View.Servers
-			at := slices.IndexFunc(*servers, func(s state.Server) bool { return s.ID == id })
+			at := slices.IndexFunc(*servers, func(s driver.Server) bool { return s.ID == id })
 			switch member, _ := e.member(id); next.Verb {
 			case Add:
 				e.withLearner(id).answering(id, following(id, nil))

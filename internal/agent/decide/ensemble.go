@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
@@ -38,7 +39,7 @@ func (e Ensemble) member(id int32) (v1alpha1.Member, bool) {
 	return e.Placement.Members[i], true
 }
 
-func (e Ensemble) isSelf(server state.Server) bool { return server.ID == e.Self.Identity.ID }
+func (e Ensemble) isSelf(server driver.Server) bool { return server.ID == e.Self.Identity.ID }
 
 // peer is the status of the very member that is listed, and not of a predecessor with its id.
 func (e Ensemble) peer(member v1alpha1.Member) *state.Status {
@@ -55,7 +56,7 @@ func (e Ensemble) waiting(member v1alpha1.Member) bool {
 }
 
 // reachable errs towards no: a server whose agent is down is not counted on.
-func (e Ensemble) reachable(server state.Server) bool {
+func (e Ensemble) reachable(server driver.Server) bool {
 	if e.isSelf(server) {
 		return true
 	}
@@ -102,7 +103,7 @@ func (e Ensemble) alarms() []string {
 }
 
 // Name is how messages name a server.
-func (e Ensemble) Name(server state.Server) string {
+func (e Ensemble) Name(server driver.Server) string {
 	if member, listed := e.member(server.ID); listed {
 		return fmt.Sprintf("%s (member %d)", member.Name, member.ID)
 	}
@@ -110,7 +111,7 @@ func (e Ensemble) Name(server state.Server) string {
 }
 
 // identify fills in the ids that the system does not know, by address.
-func identify(view *state.View, members []v1alpha1.Member) {
+func identify(view *driver.View, members []v1alpha1.Member) {
 	for i, server := range view.Servers {
 		for _, member := range members {
 			if _, taken := view.Server(member.ID); server.ID == 0 && !taken && member.Address == server.Address {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
@@ -35,7 +36,7 @@ type setbacks struct {
 }
 
 // NoteFailedHandOver makes the next try wait longer.
-func (s *Sidecar) NoteFailedHandOver(to state.Server, now time.Time) {
+func (s *Sidecar) NoteFailedHandOver(to driver.Server, now time.Time) {
 	s.leadership.noteSetback(to.ID, now)
 }
 
@@ -54,7 +55,7 @@ func (l *leadership) setbacksOf(id int32, now time.Time) int {
 }
 
 // next follows a round, and returns the member to hand over to now, or nil. calm says that this member leads, with no change to make.
-func (l *leadership) next(e Ensemble, calm bool) *state.Server {
+func (l *leadership) next(e Ensemble, calm bool) *driver.Server {
 	if len(e.Placement.PreferredLeaders) == 0 {
 		*l = leadership{}
 		return nil
@@ -108,7 +109,7 @@ func (e Ensemble) isChanging() bool {
 }
 
 // isFitToLead reports whether another voter has caught up, would stay, and is linked with every voter that this leader reaches.
-func (e Ensemble) isFitToLead(server state.Server) bool {
+func (e Ensemble) isFitToLead(server driver.Server) bool {
 	member, listed := e.member(server.ID)
 	if !listed || !server.Voter || !e.reachable(server) || e.shrinks(member.Cluster) {
 		return false
@@ -123,7 +124,7 @@ func (e Ensemble) isFitToLead(server state.Server) bool {
 		return false
 	}
 	links := e.links()
-	return !slices.ContainsFunc(e.Self.View.Servers, func(other state.Server) bool {
+	return !slices.ContainsFunc(e.Self.View.Servers, func(other driver.Server) bool {
 		return other.Voter && e.reachable(other) && (!links.Reaches(server.ID, other.ID) || !links.Reaches(other.ID, server.ID))
 	})
 }

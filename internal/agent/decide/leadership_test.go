@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
@@ -65,7 +66,7 @@ func TestHandOver(t *testing.T) {
 	}{
 		"to the most preferred":    {allWell, 1},
 		"not to one that lags":     {first(func(s *state.Status) { s.ReadTook = 2 * time.Second }), 2},
-		"nor one without a quorum": {first(func(s *state.Status) { s.Observation = state.Observation{} }), 2},
+		"nor one without a quorum": {first(func(s *state.Status) { s.Observation = driver.Observation{} }), 2},
 		"nor one with a fault":     {first(func(s *state.Status) { s.Fault = "its disk is slow" }), 2},
 		"nor one with a cut link":  {first(func(s *state.Status) { s.Reaches = []int32{1, 2, 11, 21} }), 2},
 		"nor one with an old copy": {first(func(s *state.Status) { s.PreferredLeaders = [][]int32{{21}} }), 2},
@@ -109,7 +110,7 @@ func TestHandOverDoesNotFlap(t *testing.T) {
 		if i%2 == 0 {
 			rig.round(ledBy(1))
 		} else {
-			rig.sidecar.NoteFailedHandOver(state.Server{ID: 1}, rig.now)
+			rig.sidecar.NoteFailedHandOver(driver.Server{ID: 1}, rig.now)
 		}
 	}
 	if to, seconds := rig.await(func(_ *Local, seen *Ensemble) { seen.Answers[2] = idle(2) }); to != 11 || seconds != 10 {

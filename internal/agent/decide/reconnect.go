@@ -3,6 +3,7 @@ package decide
 import (
 	"time"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
@@ -15,7 +16,7 @@ const electionGrace = 5 * time.Second
 // A restart opens new ones. The zero value is for a server that has just started.
 type Reconnection struct {
 	// view is the last one in which this run of the server voted. A server that has never voted may still be loading its data.
-	view *state.View
+	view *driver.View
 	// wasCutOff says that a majority has been silent since then, and backAt is when it began to answer again.
 	wasCutOff bool
 	backAt    time.Time

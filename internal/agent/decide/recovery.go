@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
@@ -58,7 +59,7 @@ func (s Situation) beginRecovery() Decision {
 	}
 	identity := s.Identity
 	identity.Recovering = true
-	return s.start(state.Recover, identity, asVoters(*s.Self))
+	return s.start(driver.Recover, identity, asVoters(*s.Self))
 }
 
 func (s Situation) goOnRecovering() Decision {
@@ -77,7 +78,7 @@ func (s Situation) goOnRecovering() Decision {
 	identity := s.Identity
 	identity.Recovering, identity.AwaitsQuorum, identity.Moved = false, false, false
 	identity.Recovery = state.Recovery{Count: identity.Recovery.Count + 1, From: identity.ID}
-	finish := s.start(state.Resume, identity, asVoters(*s.Self))
+	finish := s.start(driver.Resume, identity, asVoters(*s.Self))
 	finish.Action, finish.Why = FinishRecovery, "recovered: the other members may join"
 	return finish
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
@@ -36,7 +37,7 @@ type Sidecar struct {
 
 // Observed is what came of asking the member's own server.
 type Observed struct {
-	state.Observation
+	driver.Observation
 	// At is when the asking began, and Took how long it lasted.
 	At   time.Time
 	Took time.Duration
@@ -110,9 +111,9 @@ type Outcome struct {
 	// Change is nil unless this member leads, and a change is due and safe.
 	Change *Change
 	// Successor is set when the change removes the leader, which hands over first if its system can.
-	Successor *state.Server
+	Successor *driver.Server
 	// Preferred is the member that should take over as the leader now. It is set only when there is no Change.
-	Preferred *state.Server
+	Preferred *driver.Server
 	Guard     GuardOrder
 }
 

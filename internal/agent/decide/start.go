@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
@@ -44,18 +45,18 @@ type Decision struct {
 	Why    string
 	// Identity is what the volume must say before any server starts.
 	Identity state.Identity
-	Start    state.Start
+	Start    driver.Start
 }
 
 // SetsDataAside reports whether the action needs an empty data folder and this situation has none.
 func (d Decision) SetsDataAside(s Situation) bool {
-	startsEmpty := d.Action == AskToJoin || d.Start.Mode == state.Found || d.Start.Mode == state.Join
+	startsEmpty := d.Action == AskToJoin || d.Start.Mode == driver.Found || d.Start.Mode == driver.Join
 	return startsEmpty && (s.Used || s.Running || s.ApplicationID != "")
 }
 
 // BeginsRecovery reports whether the member must be backed up before its server starts.
 func (d Decision) BeginsRecovery(s Situation) bool {
-	return d.Start.Mode == state.Recover && !s.Identity.Recovering
+	return d.Start.Mode == driver.Recover && !s.Identity.Recovering
 }
 
 func waitFor(format string, args ...any) Decision {
@@ -188,7 +189,7 @@ func (s Situation) withData() Decision {
 	case s.Identity.AwaitsQuorum && !s.noOtherFoundingIsPossible(s.Answers):
 		return waitFor("waiting for a majority of the members to say that they have founded no other ensemble%s", s.unanswered())
 	}
-	return s.start(state.Resume, s.Identity, asVoters(s.Placement.Members...))
+	return s.start(driver.Resume, s.Identity, asVoters(s.Placement.Members...))
 }
 
 func (s Situation) isListedHereBy(leader *state.Status) bool {
@@ -229,7 +230,7 @@ func (s Situation) join() Decision {
 	case server.Started || server.Address != s.Self.Address:
 		return waitFor("waiting for the leader to remove this member and add it anew")
 	}
-	join := s.start(state.Join, s.newIdentity(), leader.View.Servers)
+	join := s.start(driver.Join, s.newIdentity(), leader.View.Servers)
 	join.Start.ApplicationID = leader.View.ApplicationID
 	return join
 }
@@ -258,7 +259,7 @@ func (s Situation) found() Decision {
 	if heard < model.Majority(len(founders)) || heard < len(founders) && !s.GraceOver {
 		return waitFor("waiting for the other founders%s", s.unanswered())
 	}
-	return s.start(state.Found, s.newIdentity(), asVoters(founders...))
+	return s.start(driver.Found, s.newIdentity(), asVoters(founders...))
 }
 
 // unanswered names the agents that did not answer, and gives the first one's reason.
@@ -283,24 +284,24 @@ func (s Situation) newIdentity() state.Identity {
 	return identity
 }
 
-func (s Situation) start(mode state.Mode, identity state.Identity, servers []state.Server) Decision {
+func (s Situation) start(mode driver.Mode, identity state.Identity, servers []driver.Server) Decision {
 	// A placement that is redone has new founders, who must not mix with those of the last.
 	latest := slices.MaxFunc(s.Placement.Members, func(a, b v1alpha1.Member) int { return int(a.Since - b.Since) })
 	return Decision{
 		Action:   Start,
 		Why:      fmt.Sprintf("starting the server as member %d, to %s", identity.ID, mode),
 		Identity: identity,
-		Start: state.Start{
+		Start: driver.Start{
 			Mode: mode, ID: identity.ID, Token: fmt.Sprintf("%s-%d", identity.EnsembleID, latest.Since), Servers: servers,
-			Founding: mode == state.Found || mode == state.Resume && s.isFounding(), Generation: identity.Recovery.Generation(),
+			Founding: mode == driver.Found || mode == driver.Resume && s.isFounding(), Generation: identity.Recovery.Generation(),
 		},
 	}
 }
 
-func asVoters(members ...v1alpha1.Member) []state.Server {
-	servers := make([]state.Server, len(members))
+func asVoters(members ...v1alpha1.Member) []driver.Server {
+	servers := make([]driver.Server, len(members))
 	for i, member := range members {
-		servers[i] = state.Server{ID: member.ID, Address: member.Address, Voter: true}
+		servers[i] = driver.Server{ID: member.ID, Address: member.Address, Voter: true}
 	}
 	return servers
 }

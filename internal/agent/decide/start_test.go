@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
@@ -59,17 +60,17 @@ func TestDecide(t *testing.T) {
 	for name, test := range map[string]struct {
 		edits []edit
 		want  Action
-		mode  state.Mode
+		mode  driver.Mode
 		why   string
 	}{
-		"all founders answer":          {[]edit{founding, peer(2, idle(2)), peer(3, idle(3))}, Start, state.Found, ""},
+		"all founders answer":          {[]edit{founding, peer(2, idle(2)), peer(3, idle(3))}, Start, driver.Found, ""},
 		"a founder is awaited":         {[]edit{founding, peer(2, idle(2))}, Wait, "", "no answer from db-2: connection refused"},
-		"a majority founds in the end": {[]edit{founding, late, peer(2, idle(2))}, Start, state.Found, ""},
+		"a majority founds in the end": {[]edit{founding, late, peer(2, idle(2))}, Start, driver.Found, ""},
 		"a late heir may have data":    {[]edit{founding, inherits, late, peer(2, idle(2))}, Wait, "", "every founder"},
-		"no heir has data":             {[]edit{founding, inherits, peer(2, idle(2)), peer(3, idle(3))}, Start, state.Found, ""},
+		"no heir has data":             {[]edit{founding, inherits, peer(2, idle(2)), peer(3, idle(3))}, Start, driver.Found, ""},
 		"too many founders":            {[]edit{founding, capped, peer(2, idle(2)), peer(3, idle(3))}, Wait, "", "the system allows 2 voters"},
 		"a minority never founds":      {[]edit{founding, late}, Wait, "", "other founders"},
-		"a redone placement":           {[]edit{founding, withData, unnamed, reused, peer(2, idle(2)), peer(3, idle(3))}, Start, state.Found, ""},
+		"a redone placement":           {[]edit{founding, withData, unnamed, reused, peer(2, idle(2)), peer(3, idle(3))}, Start, driver.Found, ""},
 		"not on a damaged placement":   {[]edit{founding, damaged, peer(2, idle(2)), peer(3, idle(3))}, Wait, "", "not valid JSON"},
 		"a founder holds older data": {
 			[]edit{founding, late, peer(2, idle(2)), peer(3, state.Answer{Status: &state.Status{EnsembleID: "ours", ForeignData: true}})},
@@ -79,7 +80,7 @@ func TestDecide(t *testing.T) {
 
 		"a joiner asks":                     {[]edit{leader(2, 3)}, AskToJoin, "", ""},
 		"a joiner waits to be added":        {[]edit{asked, leader(2, 3)}, Wait, "", "to add"},
-		"a joiner that is listed":           {[]edit{asked, leader(1, 2, 3), unrun}, Start, state.Join, ""},
+		"a joiner that is listed":           {[]edit{asked, leader(1, 2, 3), unrun}, Start, driver.Join, ""},
 		"an old listing is not enough":      {[]edit{asked, leader(1, 2, 3), unrun, stale}, Wait, "", ""},
 		"a wiped member says so":            {[]edit{leader(1, 2, 3)}, AskToJoin, "", "lost its data"},
 		"a wiped member awaits its removal": {[]edit{asked, leader(1, 2, 3)}, Wait, "", "to remove"},
@@ -95,9 +96,9 @@ func TestDecide(t *testing.T) {
 		"nor without a leader":               {[]edit{withData, recreated, joinsThem}, Refuse, "", "adopt"},
 		"a founder's data awaits a person":   {[]edit{withData, recreated, leader(2, 3), theirs}, Refuse, "", "adopt"},
 
-		"a restart needs nobody":             {[]edit{withData}, Start, state.Resume, ""},
-		"nor a sound placement":              {[]edit{withData, damaged}, Start, state.Resume, ""},
-		"a leaver resumes while it may vote": {[]edit{withData, leaving}, Start, state.Resume, ""},
+		"a restart needs nobody":             {[]edit{withData}, Start, driver.Resume, ""},
+		"nor a sound placement":              {[]edit{withData, damaged}, Start, driver.Resume, ""},
+		"a leaver resumes while it may vote": {[]edit{withData, leaving}, Start, driver.Resume, ""},
 		"a removed member starts over":       {[]edit{withData, running, leader(2, 3)}, AskToJoin, "", "removed"},
 		"a removed leaver keeps its data":    {[]edit{withData, running, leaving, leader(2, 3)}, Wait, "", "removed"},
 		"old news stops no server":           {[]edit{withData, running, stale, leader(2, 3)}, Keep, "", ""},
@@ -117,30 +118,30 @@ func TestDecide(t *testing.T) {
 		"a founder that was chosen anew": {[]edit{withData, reused, running, own(following(1, viewOf(1, 2, 3)))}, Relabel, "", "chosen anew"},
 		"and one that was down then":     {[]edit{withData, reused, hubUnaware, leader(1, 2, 3)}, Relabel, "", "chosen anew"},
 		"its own cluster has dropped it": {[]edit{withData, replaced}, Wait, "", "does not list this pod"},
-		"which a leader overrules":       {[]edit{withData, replaced, leader(1, 2, 3)}, Start, state.Resume, ""},
+		"which a leader overrules":       {[]edit{withData, replaced, leader(1, 2, 3)}, Start, driver.Resume, ""},
 
 		"beside another founding":         {[]edit{withData, another, leader(1, 2, 3)}, Wait, "", "db-1 in cluster c0 belongs to"},
 		"adopted data needs answers":      {[]edit{withData, adopted}, Wait, "", "a majority of the members"},
 		"a new founder's is none":         {[]edit{withData, adopted, peer(2, idle(2))}, Wait, "", "a majority of the members"},
-		"an empty member's is one":        {[]edit{withData, adopted, peer(2, waiting(2))}, Start, state.Resume, ""},
+		"an empty member's is one":        {[]edit{withData, adopted, peer(2, waiting(2))}, Start, driver.Resume, ""},
 		"another founding that is down":   {[]edit{withData, adopted, another, peer(2, idle(2)), holds}, Wait, "", "founded without"},
 		"it stops an adopted server":      {[]edit{withData, adopted, another, running, leader(2, 3)}, Wait, "", "founded without"},
 		"a stock server's data":           {[]edit{withData, adopted, unnamed, leader(1, 2, 3)}, Wait, "", "founded without"},
-		"beside its own kind":             {[]edit{withData, adopted, unnamed, leader(1, 2, 3), heir}, Start, state.Resume, ""},
+		"beside its own kind":             {[]edit{withData, adopted, unnamed, leader(1, 2, 3), heir}, Start, driver.Resume, ""},
 		"a moved member waits":            {[]edit{withData, adopted, moved, peer(2, waiting(2))}, Wait, "", "new address"},
-		"until the leader lists it there": {[]edit{withData, adopted, moved, leader(1, 2, 3)}, Start, state.Resume, ""},
+		"until the leader lists it there": {[]edit{withData, adopted, moved, leader(1, 2, 3)}, Start, driver.Resume, ""},
 		"adopted data proves itself":      {[]edit{withData, adopted, running, own(following(1, viewOf(1, 2)))}, Relabel, "", "part of a quorum"},
 		"and until then ends nobody's":    {[]edit{withData, running, peer(2, idle(2)), recovered, unproven}, Keep, "", ""},
 
-		"a recovery is asked for":         {[]edit{withData, running, requested}, Start, state.Recover, ""},
+		"a recovery is asked for":         {[]edit{withData, running, requested}, Start, driver.Recover, ""},
 		"but the quorum has returned":     {[]edit{withData, leader(1, 2, 3), requested}, CancelRecovery, "", "db-1 has a quorum"},
 		"or the request is old":           {[]edit{withData, requested, hoursOn}, CancelRecovery, "", "15m0s ago"},
 		"a recovery waits for its quorum": {[]edit{withData, requested, midway, running, own(idle(1))}, Keep, "", ""},
 		"a recovery ends": {
-			[]edit{withData, requested, midway, running, own(leading(1, viewOf(1)))}, FinishRecovery, state.Resume, "",
+			[]edit{withData, requested, midway, running, own(leading(1, viewOf(1)))}, FinishRecovery, driver.Resume, "",
 		},
 		"despite a learner": {
-			[]edit{withData, requested, midway, running, own(leading(1, healthy(1).withLearner(2).Self.View))}, FinishRecovery, state.Resume, "",
+			[]edit{withData, requested, midway, running, own(leading(1, healthy(1).withLearner(2).Self.View))}, FinishRecovery, driver.Resume, "",
 		},
 		"but not beside the old quorum": {
 			[]edit{withData, requested, midway, running, own(leading(1, viewOf(1))), leader(1, 2, 3)}, UndoRecovery, "", "has a quorum",
@@ -152,7 +153,7 @@ func TestDecide(t *testing.T) {
 		"and a member that returns":        {[]edit{withData, requested, midway, running, peer(2, idle(2))}, UndoRecovery, "", "2 of the 3"},
 		"unless it was forced past":        {[]edit{withData, requested, midway, running, peer(2, idle(2)), forced}, Keep, "", ""},
 		"the first release's waits":        {[]edit{withData, midway, unsaved}, Wait, "", "recover db --confirm"},
-		"goes on when asked again":         {[]edit{withData, midway, unsaved, requested}, Start, state.Recover, ""},
+		"goes on when asked again":         {[]edit{withData, midway, unsaved, requested}, Start, driver.Recover, ""},
 		"and yields to the old quorum":     {[]edit{withData, midway, unsaved, leader(1, 2, 3)}, AskToJoin, "", "abandoning"},
 		"another's recovery ends our data": {[]edit{withData, running, peer(2, idle(2)), recovered}, AskToJoin, "", "recovered from member 2"},
 		"and the lost majority's quorum": {
@@ -181,7 +182,7 @@ func TestOnlyAFounderThatKnowsOfNoQuorumIsStillFounding(t *testing.T) {
 	}{"before any quorum": {false, "", true}, "the hub knows of one": {true, "", false}, "its data has been in one": {false, "app", false}} {
 		s := Situation{Local: healthy(1, 2, 3).known(), HasData: true}
 		s.Placement.Bootstrapped, s.Used, s.ApplicationID = test.bootstrapped, true, test.applicationID
-		if start := s.Decide().Start; start.Mode != state.Resume || start.Founding != test.want {
+		if start := s.Decide().Start; start.Mode != driver.Resume || start.Founding != test.want {
 			t.Errorf("%s: got %+v", name, start)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // configFile is what etcd's --config-file must name.
@@ -23,7 +22,7 @@ const nameFormat = "member-%d"
 // unsupported settings would keep state off the member's volume, or find members elsewhere.
 var unsupported = []string{"wal-dir", "discovery", "discovery-srv", "discovery-config"}
 
-func (d *etcd) Configure(start state.Start) error {
+func (d *etcd) Configure(start driver.Start) error {
 	if d.PasswordFile != "" {
 		// A learner lets nobody log in, so its agent could never see it catch up.
 		return errors.New("the agent identifies itself to etcd by its certificate's common name: leave out --password-file")
@@ -50,7 +49,7 @@ func (d *etcd) Configure(start state.Start) error {
 		}
 		config[name] = settings[name]
 	}
-	if start.Mode == state.Recover {
+	if start.Mode == driver.Recover {
 		if err := d.commitWholeLog(); err != nil {
 			return err
 		}
@@ -62,7 +61,7 @@ func (d *etcd) Configure(start state.Start) error {
 	return d.WriteConfig(configFile, text)
 }
 
-func (d *etcd) managed(start state.Start) map[string]any {
+func (d *etcd) managed(start driver.Start) map[string]any {
 	members := make([]string, len(start.Servers))
 	for i, server := range start.Servers {
 		name := fmt.Sprintf(nameFormat, server.ID)
@@ -73,7 +72,7 @@ func (d *etcd) managed(start state.Start) map[string]any {
 	}
 	// Only a founder may say "new": with "existing", a server whose data vanishes cannot found anything.
 	clusterState := "existing"
-	if start.Mode == state.Found {
+	if start.Mode == driver.Found {
 		clusterState = "new"
 	}
 	config := map[string]any{
@@ -86,7 +85,7 @@ func (d *etcd) managed(start state.Start) map[string]any {
 		"initial-cluster":             strings.Join(members, ","),
 		"initial-cluster-state":       clusterState,
 		"initial-cluster-token":       start.Token,
-		"force-new-cluster":           start.Mode == state.Recover,
+		"force-new-cluster":           start.Mode == driver.Recover,
 		"strict-reconfig-check":       true,
 	}
 	if d.Ports.Metrics != 0 {

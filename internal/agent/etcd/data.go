@@ -11,7 +11,7 @@ import (
 
 	"go.etcd.io/bbolt"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 )
 
 const (
@@ -39,7 +39,7 @@ func (d *etcd) CheckImport(int) (int, error) { return 0, nil }
 // then fails, instead of skipping events, and no fencing token is issued twice. `etcdutl snapshot restore` can do the same.
 //
 // It must follow the run that applied the whole log: a transaction that compares revisions would otherwise end differently.
-func (d *etcd) FinishRecovery(resume state.Start) error {
+func (d *etcd) FinishRecovery(resume driver.Start) error {
 	// A joiner that replayed the log from its start, instead of taking a snapshot, would count the revisions without the bump.
 	if found, err := d.holds("snap", ".snap"); err != nil {
 		return err

@@ -18,7 +18,6 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // System is etcd.
@@ -67,7 +66,7 @@ func status(ctx context.Context, client *clientv3.Client) (*pb.StatusResponse, e
 	return self, nil
 }
 
-func (d *etcd) Observe(ctx context.Context) (seen state.Observation, err error) {
+func (d *etcd) Observe(ctx context.Context) (seen driver.Observation, err error) {
 	if d.client == nil {
 		if d.client, err = d.connect(); err != nil {
 			return seen, err
@@ -79,7 +78,7 @@ func (d *etcd) Observe(ctx context.Context) (seen state.Observation, err error) 
 		d.Close()
 		return seen, err
 	}
-	seen = state.Observation{Alarms: alarms(self), Version: self.Version, Risk: risk(self.Version)}
+	seen = driver.Observation{Alarms: alarms(self), Version: self.Version, Risk: risk(self.Version)}
 	if self.Leader == 0 {
 		return seen, errors.New("etcd has no leader")
 	}
@@ -91,7 +90,7 @@ func (d *etcd) Observe(ctx context.Context) (seen state.Observation, err error) 
 	if err != nil {
 		return seen, fmt.Errorf("reading the member list from a majority: %w", err)
 	}
-	view := &state.View{ApplicationID: strconv.FormatUint(list.Header.ClusterId, 16)}
+	view := &driver.View{ApplicationID: strconv.FormatUint(list.Header.ClusterId, 16)}
 	for _, member := range list.Members {
 		view.Servers = append(view.Servers, d.serverOf(member))
 	}
@@ -113,9 +112,9 @@ func alarms(self *pb.StatusResponse) []string {
 	return names
 }
 
-func (d *etcd) serverOf(member *pb.Member) state.Server {
+func (d *etcd) serverOf(member *pb.Member) driver.Server {
 	// A server publishes its client URLs when it first reaches a quorum.
-	server := state.Server{Handle: strconv.FormatUint(member.ID, 16), Voter: !member.IsLearner, Started: len(member.ClientURLs) > 0}
+	server := driver.Server{Handle: strconv.FormatUint(member.ID, 16), Voter: !member.IsLearner, Started: len(member.ClientURLs) > 0}
 	if _, err := fmt.Sscanf(member.Name, nameFormat, &server.ID); err != nil {
 		server.ID = 0
 	}
@@ -140,32 +139,32 @@ func (d *etcd) Position(ctx context.Context) (driver.Position, error) {
 }
 
 // memberID is zero, which is no member's, for a handle that serverOf did not make.
-func memberID(server state.Server) uint64 {
+func memberID(server driver.Server) uint64 {
 	id, _ := strconv.ParseUint(server.Handle, 16, 64)
 	return id
 }
 
-func (d *etcd) Add(ctx context.Context, _ *state.View, server state.Server) error {
+func (d *etcd) Add(ctx context.Context, _ *driver.View, server driver.Server) error {
 	_, err := d.client.MemberAddAsLearner(ctx, []string{d.peerURL(server.Address)})
 	return err
 }
 
-func (d *etcd) Promote(ctx context.Context, _ *state.View, server state.Server) error {
+func (d *etcd) Promote(ctx context.Context, _ *driver.View, server driver.Server) error {
 	_, err := d.client.MemberPromote(ctx, memberID(server))
 	return err
 }
 
-func (d *etcd) Remove(ctx context.Context, _ *state.View, server state.Server) error {
+func (d *etcd) Remove(ctx context.Context, _ *driver.View, server driver.Server) error {
 	_, err := d.client.MemberRemove(ctx, memberID(server))
 	return err
 }
 
-func (d *etcd) Readdress(ctx context.Context, _ *state.View, server state.Server) error {
+func (d *etcd) Readdress(ctx context.Context, _ *driver.View, server driver.Server) error {
 	_, err := d.client.MemberUpdate(ctx, memberID(server), []string{d.peerURL(server.Address)})
 	return err
 }
 
-func (d *etcd) HandOver(ctx context.Context, to state.Server) error {
+func (d *etcd) HandOver(ctx context.Context, to driver.Server) error {
 	_, err := d.client.MoveLeader(ctx, memberID(to))
 	return err
 }

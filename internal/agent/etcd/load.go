@@ -22,14 +22,14 @@ import (
 	"go.etcd.io/raft/v3/raftpb"
 	"go.uber.org/zap"
 
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 )
 
 // A restored log begins with a snapshot at this index and term, so that every joiner is sent the database.
 const firstIndex, firstTerm = 1, 1
 
 // Load does what `etcdutl snapshot restore` does. That package would link the whole server into every agent.
-func (d *etcd) Load(folder string, start state.Start, above uint64) error {
+func (d *etcd) Load(folder string, start driver.Start, above uint64) error {
 	urls, err := types.NewURLs([]string{d.peerURL(d.Address)})
 	if err != nil {
 		return err

@@ -11,17 +11,16 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestOnlyARecoveryCommitsTheWholeLog(t *testing.T) {
 	for name, c := range map[string]struct {
-		mode      state.Mode
+		mode      driver.Mode
 		torn      bool
 		committed uint64
 	}{
-		"a restart": {state.Resume, false, 1}, "a recovery": {state.Recover, false, 3}, "a recovery after a crash": {state.Recover, true, 2},
+		"a restart": {driver.Resume, false, 1}, "a recovery": {driver.Recover, false, 3}, "a recovery after a crash": {driver.Recover, true, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := &etcd{Options: driver.Options{DataDir: t.TempDir(), ConfigDir: t.TempDir()}}
@@ -33,7 +32,7 @@ func TestOnlyARecoveryCommitsTheWholeLog(t *testing.T) {
 			if c.torn {
 				must.Succeed(t, os.Truncate(must.Value(filepath.Glob(filepath.Join(dir, "*.wal")))[0], 2048))
 			}
-			must.Succeed(t, d.Configure(state.Start{Mode: c.mode, ID: 1}))
+			must.Succeed(t, d.Configure(driver.Start{Mode: c.mode, ID: 1}))
 			if got := must.Value(wal.Verify(zap.NewNop(), dir, walpb.Snapshot{})).Commit; got != c.committed {
 				t.Errorf("the log is committed up to %d, want %d", got, c.committed)
 			}

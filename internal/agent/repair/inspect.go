@@ -97,9 +97,7 @@ func printVerdict(ctx context.Context, config pod.Config, from string, obstacle 
 	if from != "" && m.Foreign && !m.HasData {
 		at := m.Options(m.known.Address())
 		at.DataDir = filepath.Join(string(m.Volume), from)
-		if position, err := config.System.NewArchiver(at).StoredPosition(); err == nil {
-			m.Position = &position
-		}
+		m.readStoredPosition(at)
 	}
 	verdict := state.Verdict{Inspection: m.Inspection}
 	if obstacle != nil {

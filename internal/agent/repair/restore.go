@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
@@ -143,10 +144,10 @@ func (s *stopped) load(staged volume.Volume, in io.Reader, above uint64) error {
 	self := s.known.Self
 	at := s.Options(self.Address)
 	at.ConfigDir, at.DataDir = staged.ConfigDir(), staged.DataDir()
-	alone := []state.Server{{ID: self.ID, Address: self.Address, Voter: true}}
+	alone := []driver.Server{{ID: self.ID, Address: self.Address, Voter: true}}
 	loader, err := archive.For(s.System, at)
 	if err != nil {
 		return err
 	}
-	return loader.Load(folder, state.Start{Mode: state.Resume, ID: self.ID, Token: rand.Text(), Servers: alone}, above)
+	return loader.Load(folder, driver.Start{Mode: driver.Resume, ID: self.ID, Token: rand.Text(), Servers: alone}, above)
 }

@@ -99,7 +99,7 @@ func (s *sidecar) answer(r *http.Request, options driver.Options) (state.Status,
 		return answer, err
 	}
 	if contents.Identity != answer.Identity {
-		answer.Identity, answer.Observation = contents.Identity, state.Observation{}
+		answer.Identity, answer.Observation = contents.Identity, driver.Observation{}
 	}
 	// Nor is its wish to be replaced.
 	if using := &answer.Upkeep.Using; using.Purpose == v1alpha1.PurposeReplace && using.Ticket != contents.Replacement.Ticket {

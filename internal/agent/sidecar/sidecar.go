@@ -218,7 +218,7 @@ func (s *sidecar) change(ctx context.Context, seen decide.Ensemble, outcome deci
 		return nil
 	}
 	next := outcome.Change
-	apply := map[decide.Verb]func(context.Context, *state.View, state.Server) error{
+	apply := map[decide.Verb]func(context.Context, *driver.View, driver.Server) error{
 		decide.Add: s.driver.Add, decide.Promote: s.driver.Promote, decide.Remove: s.driver.Remove, decide.Readdress: s.driver.Readdress,
 	}[next.Verb]
 	if err := apply(ctx, seen.Self.View, next.Server); err != nil {
@@ -232,7 +232,7 @@ func (s *sidecar) change(ctx context.Context, seen decide.Ensemble, outcome deci
 }
 
 // handOver makes a preferred member the leader. A failure is no trouble of the ensemble's, which serves as before.
-func (s *sidecar) handOver(ctx context.Context, seen decide.Ensemble, to state.Server) (done bool) {
+func (s *sidecar) handOver(ctx context.Context, seen decide.Ensemble, to driver.Server) (done bool) {
 	if time.Since(seen.Self.ObservedAt) > state.Lifetime {
 		return false
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 )
 
 // Status is what an agent tells whoever asks. Agents only ever ask each other:
@@ -27,7 +28,7 @@ type Status struct {
 	// ApplicationID is the one on the volume, which tells the founding of a member without a quorum.
 	ApplicationID string `json:"applicationID,omitempty"`
 
-	Observation
+	driver.Observation
 	// Age is how long ago the observation began. Clocks are not compared.
 	Age time.Duration `json:"age"`
 	// ReadTook is how long the observation took, which with a View includes catching up with the leader.
@@ -79,7 +80,7 @@ const Lifetime = 20 * time.Second
 func (s *Status) Receive(asked time.Time) {
 	s.ObservedAt = asked.Add(-s.Age)
 	if s.Age > Lifetime {
-		s.Observation = Observation{}
+		s.Observation = driver.Observation{}
 	}
 }
 

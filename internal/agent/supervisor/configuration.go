@@ -70,7 +70,7 @@ func (s *supervisor) check(mounted files) error {
 		return err
 	}
 	_, certificateErr := certificate.Expiry(options)
-	err := errors.Join(s.System.New(options).Configure(state.Start{Mode: state.Found, ID: 1}), os.RemoveAll(options.ConfigDir))
+	err := errors.Join(s.System.New(options).Configure(driver.Start{Mode: driver.Found, ID: 1}), os.RemoveAll(options.ConfigDir))
 	if err = cmp.Or(err, certificateErr, mounted.credentials.checkKeyStore(s.System.KeyStoreFile)); err == nil {
 		s.checked = mounted
 	}

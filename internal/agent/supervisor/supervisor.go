@@ -13,7 +13,6 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/decide"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/peers"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/pod"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // Options are the supervisor's own.
@@ -77,7 +76,7 @@ type supervisor struct {
 	waiting             pod.Notice
 	reconnection        decide.Reconnection
 	// unfinished is the server's start, until the driver's AfterStart has succeeded.
-	unfinished *state.Start
+	unfinished *driver.Start
 	finishing  pod.Notice
 
 	configuration decide.Configuration
@@ -156,7 +155,7 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 		}
 		return nil
 	case decide.Start:
-		if next.Start.Mode == state.Resume && time.Now().Before(s.retryAt) {
+		if next.Start.Mode == driver.Resume && time.Now().Before(s.retryAt) {
 			return nil
 		}
 	case decide.Wait:
@@ -200,11 +199,11 @@ func (s *supervisor) carryOut(now decide.Situation, next decide.Decision) error 
 	if err := s.configure(now.Address(), func(server driver.Driver) error { return server.Configure(next.Start) }); err != nil {
 		return fmt.Errorf("configuring %s: %w", s.System.Name, err)
 	}
-	s.resumed = next.Start.Mode == state.Resume
+	s.resumed = next.Start.Mode == driver.Resume
 	return s.start(next.Start)
 }
 
-func (s *supervisor) start(start state.Start) (err error) {
+func (s *supervisor) start(start driver.Start) (err error) {
 	s.reconnection, s.unfinished = decide.Reconnection{}, &start
 	s.server, err = startServer(s.options.Command)
 	return err

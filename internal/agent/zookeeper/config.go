@@ -15,7 +15,6 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 const (
@@ -32,15 +31,15 @@ const (
 // unsupported settings would keep state off the member's volume, or contradict the member list.
 var unsupported = []string{"dataLogDir", "clientPort", "peerType", "server.", "group.", "weight.", "oraclePath"}
 
-func (d *zooKeeper) Configure(start state.Start) error {
-	return d.configure(start, start.Mode == state.Recover)
+func (d *zooKeeper) Configure(start driver.Start) error {
+	return d.configure(start, start.Mode == driver.Recover)
 }
 
 // FinishRecovery replaces the member list of the recovery with one that has this server's real address.
-func (d *zooKeeper) FinishRecovery(resume state.Start) error { return d.configure(resume, true) }
+func (d *zooKeeper) FinishRecovery(resume driver.Start) error { return d.configure(resume, true) }
 
 // configure writes the files. With overrule, the start's member list replaces whichever the servers have.
-func (d *zooKeeper) configure(start state.Start, overrule bool) error {
+func (d *zooKeeper) configure(start driver.Start, overrule bool) error {
 	config, err := d.settings()
 	if err != nil {
 		return err
@@ -54,13 +53,13 @@ func (d *zooKeeper) configure(start state.Start, overrule bool) error {
 	if config[membersKey], err = d.members(start, overrule); err != nil {
 		return err
 	}
-	if start.Mode == state.Recover {
+	if start.Mode == driver.Recover {
 		config["quorumListenOnAllIPs"] = "false"
 		if d.TLSDir != "" {
 			config["secureClientPortAddress"] = d.LocalHost()
 		}
 	}
-	if start.Mode == state.Found {
+	if start.Mode == driver.Found {
 		// Only with this marker does an empty server vote. ZooKeeper removes it as it starts.
 		if err := durable.WriteFile(filepath.Join(d.DataDir, "initialize"), nil, 0o600); err != nil {
 			return err
@@ -78,7 +77,7 @@ func (d *zooKeeper) configure(start state.Start, overrule bool) error {
 }
 
 // members returns the path of the member list to start from, and writes one if need be.
-func (d *zooKeeper) members(start state.Start, overrule bool) (string, error) {
+func (d *zooKeeper) members(start driver.Start, overrule bool) (string, error) {
 	path := filepath.Join(d.ConfigDir, membersFile)
 	switch {
 	case overrule:
@@ -92,7 +91,7 @@ func (d *zooKeeper) members(start state.Start, overrule bool) (string, error) {
 			return "", err
 		}
 		path += fmt.Sprintf(".%x", epoch<<32|0xffffffff)
-	case start.Mode == state.Resume:
+	case start.Mode == driver.Resume:
 		previous, err := os.ReadFile(filepath.Join(d.ConfigDir, configFile))
 		if err != nil && !os.IsNotExist(err) {
 			return "", err
@@ -101,7 +100,7 @@ func (d *zooKeeper) members(start state.Start, overrule bool) (string, error) {
 			return d.keptMembers(filepath.Join(d.ConfigDir, filepath.Base(kept)), start.ID)
 		}
 	}
-	if start.Mode == state.Recover {
+	if start.Mode == driver.Recover {
 		return path, durable.WriteFile(path, fmt.Appendln(nil, d.hiddenEntry(start.ID)), 0o600)
 	}
 	var text []byte
@@ -122,14 +121,14 @@ func (d *zooKeeper) keptMembers(path string, self int32) (string, error) {
 	}
 	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, name+"=") })
-	lines = append(lines, d.entry(state.Server{ID: self, Address: d.Address, Voter: strings.Contains(own, ":participant")}))
+	lines = append(lines, d.entry(driver.Server{ID: self, Address: d.Address, Voter: strings.Contains(own, ":participant")}))
 	path = filepath.Join(d.ConfigDir, membersFile)
 	return path, durable.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600)
 }
 
 // entry is a server's line in a member list. A learner is an observer only in the list that it starts
 // from, so that it can elect nobody. That list has no version, and the first peer that it meets replaces it.
-func (d *zooKeeper) entry(server state.Server) string {
+func (d *zooKeeper) entry(server driver.Server) string {
 	role := "observer"
 	if server.Voter {
 		role = "participant"

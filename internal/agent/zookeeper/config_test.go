@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 func write(t *testing.T, path, text string) string {
@@ -26,24 +25,24 @@ func write(t *testing.T, path, text string) string {
 
 func TestConfigure(t *testing.T) {
 	for name, test := range map[string]struct {
-		mode     state.Mode
+		mode     driver.Mode
 		settings string
 		want     []string
 	}{
-		"a founder votes at once": {state.Found, "tickTime = 500\n# note\n4lw.commands.whitelist=ruok", []string{
+		"a founder votes at once": {driver.Found, "tickTime = 500\n# note\n4lw.commands.whitelist=ruok", []string{
 			"may vote empty: true", "tickTime=500\n", "db.autocreate=false", "whitelist=conf,mntr,srvr,ruok\n", "quorumListenOnAllIPs=true",
 			"server.1=a.example:2888:3888:observer;0.0.0.0:2181\n",
 		}},
-		"a joiner does not": {state.Join, "", []string{"may vote empty: false", "zoo.cfg.dynamic\n"}},
+		"a joiner does not": {driver.Join, "", []string{"may vote empty: false", "zoo.cfg.dynamic\n"}},
 		"a restart keeps its own list": {
-			state.Resume, "", []string{"may vote empty: false", "zoo.cfg.dynamic.200000005\n", "server.1=a.example:its own"},
+			driver.Resume, "", []string{"may vote empty: false", "zoo.cfg.dynamic.200000005\n", "server.1=a.example:its own"},
 		},
-		"a recovery outranks it": {state.Recover, "", []string{"zoo.cfg.dynamic.3ffffffff\n", "server.1="}},
-		"a managed setting":      {state.Join, "db.autocreate=true", []string{`sets "db.autocreate"`}},
-		"one saved on Windows":   {state.Join, "\ufeffdataLogDir=/log\r\n", []string{`sets "dataLogDir"`}},
-		"a member":               {state.Join, "server.9=x:1:2", []string{`sets "server.9"`}},
-		"another separator":      {state.Join, "dataDir:/x=y", []string{"write name=value"}},
-		"a continued line":       {state.Join, `a=b\`, []string{"backslash"}},
+		"a recovery outranks it": {driver.Recover, "", []string{"zoo.cfg.dynamic.3ffffffff\n", "server.1="}},
+		"a managed setting":      {driver.Join, "db.autocreate=true", []string{`sets "db.autocreate"`}},
+		"one saved on Windows":   {driver.Join, "\ufeffdataLogDir=/log\r\n", []string{`sets "dataLogDir"`}},
+		"a member":               {driver.Join, "server.9=x:1:2", []string{`sets "server.9"`}},
+		"another separator":      {driver.Join, "dataDir:/x=y", []string{"write name=value"}},
+		"a continued line":       {driver.Join, `a=b\`, []string{"backslash"}},
 	} {
 		dir := t.TempDir()
 		options := driver.Options{
@@ -55,7 +54,7 @@ func TestConfigure(t *testing.T) {
 		write(t, filepath.Join(dir, configFile), membersKey+"="+kept)
 		write(t, filepath.Join(options.DataDir, "version-2", "acceptedEpoch"), "3")
 
-		err := System.New(options).Configure(state.Start{Mode: test.mode, ID: 1, Servers: []state.Server{{ID: 1, Address: "a.example"}}})
+		err := System.New(options).Configure(driver.Start{Mode: test.mode, ID: 1, Servers: []driver.Server{{ID: 1, Address: "a.example"}}})
 		config, _ := os.ReadFile(filepath.Join(dir, configFile))
 		members, _ := os.ReadFile(properties(string(config), "=")[membersKey])
 		_, unmarked := os.Stat(filepath.Join(options.DataDir, "initialize"))

@@ -9,7 +9,6 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // epochBump is above the elections that a volume which nobody could read may have seen.
@@ -25,7 +24,7 @@ func (d *zooKeeper) Counter() (uint64, error) { return d.acceptedEpoch() }
 
 // Load raises the epoch for two reasons. A server with the old data must lose every election, and its member list with it.
 // And ZooKeeper turns away a client that has seen a later zxid than its own.
-func (d *zooKeeper) Load(folder string, start state.Start, above uint64) error {
+func (d *zooKeeper) Load(folder string, start driver.Start, above uint64) error {
 	if err := errors.Join(os.MkdirAll(d.DataDir, 0o700), os.Rename(folder, d.dataPath(""))); err != nil {
 		return err
 	}

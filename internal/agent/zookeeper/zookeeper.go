@@ -22,7 +22,6 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/archive"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/release"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
 )
 
 // System is ZooKeeper.
@@ -43,7 +42,7 @@ var _ archive.Archiver = &zooKeeper{}
 // and a child "<id>@<address>" for each learner.
 const recordPath = "/zookeeper/quorum-agent"
 
-func learnerPath(server state.Server) string {
+func learnerPath(server driver.Server) string {
 	return fmt.Sprintf("%s/%d@%s", recordPath, server.ID, server.Address)
 }
 
@@ -58,7 +57,7 @@ type zooKeeper struct {
 	authorized bool
 }
 
-func (d *zooKeeper) Observe(ctx context.Context) (seen state.Observation, err error) {
+func (d *zooKeeper) Observe(ctx context.Context) (seen driver.Observation, err error) {
 	stats, err := d.ask(ctx, "srvr")
 	if err != nil {
 		d.Close()
@@ -83,7 +82,7 @@ func (d *zooKeeper) Observe(ctx context.Context) (seen state.Observation, err er
 		if err != nil {
 			return err
 		}
-		seen = state.Observation{InTouch: true, Leading: mode == "leader", View: view}
+		seen = driver.Observation{InTouch: true, Leading: mode == "leader", View: view}
 		if err = readRecord(session, view, self); err == nil && !d.authorized {
 			// Only the super user passes this, so a wrong password shows before a change needs it.
 			_, err = session.SetACL(recordPath, zk.WorldACL(zk.PermRead), -1)
@@ -98,7 +97,7 @@ func (d *zooKeeper) Observe(ctx context.Context) (seen state.Observation, err er
 		return err
 	})
 	if err != nil {
-		return state.Observation{}, err
+		return driver.Observation{}, err
 	}
 	if version, ok := release.ParseVersion(properties(stats, ":")["Zookeeper version"]); ok {
 		seen.Version, seen.Risk = version.String(), risk(version)
@@ -107,14 +106,14 @@ func (d *zooKeeper) Observe(ctx context.Context) (seen state.Observation, err er
 }
 
 // parseConf reads the member list, and the server's own id, from the answer to "conf".
-func parseConf(conf string) (*state.View, int32, error) {
+func parseConf(conf string) (*driver.View, int32, error) {
 	values := properties(conf, "=")
 	version, versionErr := strconv.ParseInt(values["version"], 16, 64)
 	self, selfErr := strconv.ParseInt(values["serverId"], 10, 32)
 	if versionErr != nil || selfErr != nil {
 		return nil, 0, fmt.Errorf("ZooKeeper answered \"conf\" without a member list: %.80q", conf)
 	}
-	view := &state.View{Version: version}
+	view := &driver.View{Version: version}
 	for name, value := range values {
 		digits, isServer := strings.CutPrefix(name, "server.")
 		if !isServer {
@@ -125,16 +124,16 @@ func parseConf(conf string) (*state.View, int32, error) {
 			return nil, 0, fmt.Errorf("ZooKeeper lists the member %q: %w", name, err)
 		}
 		address, _, _ := strings.Cut(value, ":")
-		view.Servers = append(view.Servers, state.Server{
+		view.Servers = append(view.Servers, driver.Server{
 			ID: int32(id), Address: address, Voter: strings.Contains(value, ":participant"), Handle: inMemberList,
 		})
 	}
-	slices.SortFunc(view.Servers, func(a, b state.Server) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(view.Servers, func(a, b driver.Server) int { return cmp.Compare(a.ID, b.ID) })
 	return view, int32(self), nil
 }
 
 // readRecord completes the view from recordPath, and enters this server there once it votes.
-func readRecord(session *zk.Conn, view *state.View, self int32) error {
+func readRecord(session *zk.Conn, view *driver.View, self int32) error {
 	name, _, err := session.Get(recordPath)
 	if errors.Is(err, zk.ErrNoNode) {
 		if err = create(session, recordPath, strings.ToLower(rand.Text()[:16])); err == nil {
@@ -157,7 +156,7 @@ func readRecord(session *zk.Conn, view *state.View, self int32) error {
 		digits, address, isLearner := strings.Cut(child, "@")
 		id, err := strconv.ParseInt(digits, 10, 32)
 		if _, listed := view.Server(int32(id)); isLearner && err == nil && !listed {
-			view.Servers = append(view.Servers, state.Server{ID: int32(id), Address: address})
+			view.Servers = append(view.Servers, driver.Server{ID: int32(id), Address: address})
 		}
 	}
 	if server, _ := view.Server(self); server.Voter && !server.Started {
@@ -173,18 +172,18 @@ func create(session *zk.Conn, path, data string) error {
 	return nil
 }
 
-func forgetLearner(session *zk.Conn, server state.Server) error {
+func forgetLearner(session *zk.Conn, server driver.Server) error {
 	if err := session.Delete(learnerPath(server), -1); !errors.Is(err, zk.ErrNoNode) {
 		return err
 	}
 	return nil
 }
 
-func (d *zooKeeper) Add(ctx context.Context, _ *state.View, server state.Server) error {
+func (d *zooKeeper) Add(ctx context.Context, _ *driver.View, server driver.Server) error {
 	return d.inSession(ctx, func(session *zk.Conn) error { return create(session, learnerPath(server), "") })
 }
 
-func (d *zooKeeper) Promote(ctx context.Context, view *state.View, server state.Server) error {
+func (d *zooKeeper) Promote(ctx context.Context, view *driver.View, server driver.Server) error {
 	server.Voter = true
 	return d.inSession(ctx, func(session *zk.Conn) error {
 		if _, err := session.IncrementalReconfig([]string{d.entry(server)}, nil, view.Version); err != nil {
@@ -195,11 +194,11 @@ func (d *zooKeeper) Promote(ctx context.Context, view *state.View, server state.
 }
 
 // Readdress is the same call as a promotion: both replace the server's line.
-func (d *zooKeeper) Readdress(ctx context.Context, view *state.View, server state.Server) error {
+func (d *zooKeeper) Readdress(ctx context.Context, view *driver.View, server driver.Server) error {
 	return d.Promote(ctx, view, server)
 }
 
-func (d *zooKeeper) Remove(ctx context.Context, view *state.View, server state.Server) error {
+func (d *zooKeeper) Remove(ctx context.Context, view *driver.View, server driver.Server) error {
 	return d.inSession(ctx, func(session *zk.Conn) error {
 		// A voter still has a learner's node if its promotion was cut short.
 		if err := forgetLearner(session, server); err != nil || server.Handle != inMemberList {
