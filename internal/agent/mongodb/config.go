@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	yaml12 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/driver"
@@ -105,7 +106,8 @@ func (d *mongoDB) userSettings(refused []string) (settings, error) {
 	}
 	var written map[string]any
 	config := settings{}
-	if err = yaml.UnmarshalStrict(text, &written); err == nil {
+	// To mongod, as in YAML 1.2, "off" is a word and not false.
+	if err = yaml12.Unmarshal(text, &written); err == nil {
 		err = config.add("", written)
 	}
 	if err != nil {

@@ -33,6 +33,8 @@ func TestSettings(t *testing.T) {
 		"replication:\r\n  oplogSizeMB: 9000\r\n": "oplogSizeMB: 9000\n  replSetName: quorum",
 		"replication.oplogSizeMB: 9000000":        "oplogSizeMB: 9000000\n  replSetName: quorum",
 		"setParameter.a: \"b\\nnet: c\"":          "a: |-\n    b\n    net: c",
+		"operationProfiling: {mode: off}":         `mode: "off"`,
+		"a: 1\na: 2":                              "is no MongoDB configuration file",
 		"net: {port: 1}":                          `sets "net.port", which the agent manages`,
 		"net.port: 1":                             `sets "net.port"`,
 		"net: 1":                                  `sets "net"`,
