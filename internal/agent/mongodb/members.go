@@ -47,7 +47,19 @@ type member struct {
 
 func (m member) handle() string { return strconv.FormatInt(m.ID, 10) }
 
-func (m *member) giveVote() { m.Votes, m.Priority = 1, usualPriority }
+func (m *member) giveVote() {
+	m.Votes = 1
+	m.letLead(usualPriority)
+}
+
+func (m *member) prefer() { m.letLead(successorPriority) }
+
+// letLead also undoes what a person may have set, and MongoDB allows only without a priority.
+func (m *member) letLead(priority float64) {
+	m.Priority = priority
+	delete(m.Rest, "hidden")
+	delete(m.Rest, "secondaryDelaySecs")
+}
 
 func (d *mongoDB) newMember(id int64, server driver.Server) member {
 	return member{ID: id, Host: d.host(server.Address), Tags: map[string]string{idTag: fmt.Sprint(server.ID)}}
@@ -153,7 +165,7 @@ func (d *mongoDB) Readdress(ctx context.Context, view *driver.View, server drive
 func (d *mongoDB) HandOver(ctx context.Context, to driver.Server) error {
 	err := d.change(ctx, nil, func(list *memberList) error {
 		levelPriorities(list)
-		return onMember(to, func(m *member) { m.Priority = successorPriority })(list)
+		return onMember(to, (*member).prefer)(list)
 	})
 	if err != nil {
 		return err
