@@ -71,6 +71,8 @@ func TestServerSettingsReachTheServer(t *testing.T) {
 			}},
 		{mongodb.System, `serverSettings: {replication.oplogSizeMB: 9000000, operationProfiling: {mode: slowOp}, setParameter: {a: b}}`,
 			[]string{"cacheSizeGB: 0.5", "oplogSizeMB: 9000000\n  replSetName: quorum", "mode: slowOp", "setParameter:\n  a: b"}},
+		{mongodb.System, `serverSettings: {storage.wiredTiger: {engineConfig: {cacheSizeGB: 4}},
+  setParameter: {shutdownTimeoutMillisForSignaledShutdown: 0}}`, []string{"cacheSizeGB: 4", "shutdownTimeoutMillisForSignaledShutdown: 0"}},
 	} {
 		written, _ := configuration(t, c.system, c.values)
 		for _, want := range c.want {

@@ -57,6 +57,15 @@ would be left half uninstalled, and could no longer be upgraded.
 {{- if kindIs "string" . }}{{ . }}{{ else if kindIs "slice" . }}{{ join ", " . }}{{ else }}{{ toJson . }}{{ end }}
 {{- end }}
 
+{{- /* The dotted names of all that a section sets, each after a prefix and before a space. */}}
+{{- define "quorum-ensemble.settingNames" }}
+{{- $prefix := first . }}
+{{- range $name, $value := last . }}
+{{- if not (kindIs "invalid" $value) }}{{ print $prefix $name " " }}{{ end }}
+{{- if kindIs "map" $value }}{{ include "quorum-ensemble.settingNames" (list (print $prefix $name ".") $value) }}{{ end }}
+{{- end }}
+{{- end }}
+
 {{- /* The bytes in a size such as 8Gi. */}}
 {{- define "quorum-ensemble.bytes" }}
 {{- $units := dict "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "P" 1e15 "Ki" 0x1p10 "Mi" 0x1p20 "Gi" 0x1p30 "Ti" 0x1p40 "Pi" 0x1p50 }}

@@ -1,7 +1,8 @@
 {{- $system := include "quorum-ensemble.system" . | fromYaml }}
 {{- $isYAML := eq $system.settings.format "yaml" }}
 {{- $separator := ternary ": " "=" $isYAML }}
-{{- $own := .Values.serverSettings | default dict -}}
+{{- $own := .Values.serverSettings | default dict }}
+{{- $ownNames := include "quorum-ensemble.settingNames" (list "" $own) | splitList " " -}}
 # The agent's flags, for the server's container and the sidecar alike.
 apiVersion: v1
 kind: ConfigMap
@@ -30,7 +31,7 @@ metadata:
 data:
   {{ $system.settings.file }}: |
     {{- range $system.settings.defaults }}
-    {{- if kindIs "invalid" (dig .name nil $own) }}
+    {{- if not (has .name $ownNames) }}
     {{- with .why }}
     # {{ . }}
     {{- end }}
