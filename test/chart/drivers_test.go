@@ -73,6 +73,8 @@ func TestServerSettingsReachTheServer(t *testing.T) {
 			[]string{"cacheSizeGB: 0.5", "oplogSizeMB: 9000000\n  replSetName: quorum", "mode: slowOp", "setParameter:\n  a: b"}},
 		{mongodb.System, `serverSettings: {storage.wiredTiger: {engineConfig: {cacheSizeGB: 4}},
   setParameter: {shutdownTimeoutMillisForSignaledShutdown: 0}}`, []string{"cacheSizeGB: 4", "shutdownTimeoutMillisForSignaledShutdown: 0"}},
+		{mongodb.System, "serverSettings: {storage.wiredTiger.engineConfig.cacheSizePct: 0.4}",
+			[]string{"engineConfig:\n      cacheSizePct: 0.4"}},
 	} {
 		written, _ := configuration(t, c.system, c.values)
 		for _, want := range c.want {

@@ -25,6 +25,8 @@ settings:
   defaults:
     - name: storage.wiredTiger.engineConfig.cacheSizeGB
       value: "0.5"
+      # With both, mongod crashes as it starts.
+      unless: storage.wiredTiger.engineConfig.cacheSizePct
       why: Without a memory limit, the default is half of the node's memory.
     - name: setParameter.shutdownTimeoutMillisForSignaledShutdown
       value: "3000"

@@ -31,7 +31,7 @@ metadata:
 data:
   {{ $system.settings.file }}: |
     {{- range $system.settings.defaults }}
-    {{- if not (has .name $ownNames) }}
+    {{- if not (or (has .name $ownNames) (and .unless (has .unless $ownNames))) }}
     {{- with .why }}
     # {{ . }}
     {{- end }}
