@@ -51,7 +51,7 @@ test-etcd: programs ## Take real etcd through every change and fault
 test-zookeeper: programs ## The same for ZooKeeper: the pinned one, which needs Maven and Java, or the one in ZOOKEEPER_HOME
 	$(ON_FLEET) -v -run '$(value ZOOKEEPER_TESTS)' ./test/ensemble
 
-test-chart: programs ## Install and upgrade the ensemble chart, with real etcd and ZooKeeper; needs Maven and Java
+test-chart: programs ## Install and upgrade the ensemble chart, with real servers; needs what test-drivers needs
 	$(ON_FLEET) -v -run '^TestChart$(value CHART_TESTS)' ./test/ensemble
 
 test-mongodb: programs ## etcd's events, the manual and the conformance suite for MongoDB; needs micromamba, or MONGODB_HOME

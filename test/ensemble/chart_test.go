@@ -31,6 +31,7 @@ const (
 func TestChartServes(t *testing.T) {
 	t.Run("etcd", func(t *testing.T) { testChart(t, ensemble.Etcd, ":2381", "etcd_server_has_leader 1") })
 	t.Run("zookeeper", func(t *testing.T) { testChart(t, ensemble.ZooKeeper, ":7000", "znode_count ") })
+	t.Run("mongodb", func(t *testing.T) { testChart(t, ensemble.MongoDB, ":7791", "quorum_agent_in_quorum 1") })
 }
 
 // testChart gives each cluster addresses of its own, as clusterset does, so the first certificate cannot serve a later cluster.
@@ -57,6 +58,7 @@ func testChart(t *testing.T, system ensemble.System, metricsPort, metric string)
 		RootCAs:      x509.NewCertPool(), MinVersion: tls.VersionTLS12,
 	}
 	s.TLS.RootCAs.AppendCertsFromPEM(issued["ca.crt"])
+	s.Password = string(issued["password"])
 	s.writer = s.Write(t.Context(), s.Placement)
 	t.Cleanup(s.writer.Stop)
 

@@ -38,7 +38,7 @@ tls:
   # More DNS names and IPv4 addresses at which clients call the members, for the chart's certificate.
   extraNames: []
 
-# The server's own Prometheus metrics, on the pod's port "metrics", without TLS.
+# The server's own Prometheus metrics, on the pod's port "metrics", without TLS. For MongoDB, the agent's on the port "health".
 metrics: true
 # The hub refuses to delete the release's objects, and `helm uninstall` leaves them running.
 deletionProtection: true

@@ -73,7 +73,7 @@ func newRun(systems []driver.System) *cobra.Command {
 		Short: "Change the membership, report it and answer the readiness probe, as the sidecar",
 		Args:  cobra.NoArgs,
 	}
-	cmd.Flags().StringVar(&options.HealthAddress, "health-probe-bind-address", ":7791", "where to serve /readyz and /livez")
+	cmd.Flags().StringVar(&options.HealthAddress, "health-probe-bind-address", ":7791", "where to serve /readyz, /livez and /metrics")
 	cmd.Flags().DurationVar(&options.LearnerTimeout, "learner-timeout", decide.DefaultLearnerTimeout,
 		"how long a learner may take to catch up while another member waits to join")
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", os.Getenv("KUBECONFIG"),

@@ -45,10 +45,11 @@ func (s *sidecar) serveReadiness(w http.ResponseWriter, _ *http.Request) {
 	}
 }
 
-// serveHealth answers the pod's probes until ctx ends.
+// serveHealth answers the pod's probes, and serves its metrics, until ctx ends.
 func (s *sidecar) serveHealth(ctx context.Context, address string) error {
 	server := s.httpServer(map[string]http.HandlerFunc{
-		"GET /readyz": s.serveReadiness,
+		"GET /readyz":  s.serveReadiness,
+		"GET /metrics": s.metricsHandler().ServeHTTP,
 		// A process that answers is alive: one whose rounds hang ends by itself.
 		"GET /livez": func(http.ResponseWriter, *http.Request) {},
 	})

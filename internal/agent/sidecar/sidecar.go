@@ -39,7 +39,7 @@ const (
 type Options struct {
 	// Cluster is the API server of the cluster that the pod is in.
 	Cluster dynamic.Interface
-	// HealthAddress is where /readyz and /livez are served.
+	// HealthAddress is where /readyz, /livez and /metrics are served.
 	HealthAddress string
 	// LearnerTimeout is how long a learner may keep its place while another member waits for it.
 	LearnerTimeout time.Duration

@@ -111,8 +111,8 @@ func (s *situation) awaitMajority() (answer, *framework.Refusal) {
 	case voters.HasMajority():
 		return answer{}, nil
 	}
-	// While quorum reports keep coming, pods that do not look ready yet raise no alarm. They still let no step begin.
-	if int32(len(s.health.answering)) >= model.Majority(voters.Count) {
+	// While quorum reports keep coming, pods and agents that do not look ready yet raise no alarm. They still let no step begin.
+	if s.report != nil {
 		if next := s.nextReportDue(); !s.isPast(next) {
 			return answer{until: next}, nil
 		}

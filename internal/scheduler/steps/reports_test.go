@@ -30,3 +30,17 @@ func TestAClockThatIsAheadOutranksNoNewerReport(t *testing.T) {
 		r.expect(v1alpha1.PhaseStable, "")
 	}
 }
+
+// The first report of a new ensemble, or after an election, comes before the other agents have looked again.
+func TestAQuorumReadIsNoLostMajorityThoughFewAgentsAnswer(t *testing.T) {
+	r := running(t, v1alpha1.GateReported, counts{"a": 1, "b": 1, "c": 1})
+	r.reports = r.reports[:1]
+	r.reports[0].Reachable = r.reports[0].Reachable[:1]
+	r.aim(counts{"a": 2, "b": 2, "c": 1})
+	if r.decide(); r.Phase == v1alpha1.PhaseHeld || len(r.State.Members) != 3 {
+		t.Errorf("the placement is %s (%s), with the members %+v", r.Phase, r.Message, r.State.Members)
+	}
+	r.now = r.now.Add(v1alpha1.ReportInterval)
+	r.decide()
+	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonNoMajority)
+}

@@ -17,7 +17,7 @@ data:
   {{- if has "password" $system.secretKeys }}
   QUORUM_AGENT_PASSWORD_FILE: /etc/quorum/secret/password
   {{- end }}
-  {{- if has "member-key" $system.secretKeys }}
+  {{- if without $system.secretKeys "ca.crt" "tls.crt" "tls.key" "tls-combined.pem" "password" }}
   QUORUM_AGENT_SECRET_DIR: /etc/quorum/secret
   {{- end }}
   QUORUM_AGENT_SETTINGS_FILE: /etc/quorum/settings/{{ $system.settings.file }}

@@ -10,7 +10,9 @@
 {{- $metrics := and .Values.metrics $system.metricsPort }}
 {{- if $metrics }}
 {{- $_ := set $flags "QUORUM_AGENT_METRICS_PORT" $system.metricsPort }}
-{{- $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" (toString $system.metricsPort)) }}
+{{- end }}
+{{- if .Values.metrics }}
+{{- $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" ($system.metricsPort | default 7791 | toString)) }}
 {{- end -}}
 apiVersion: apps/v1
 kind: StatefulSet
