@@ -67,7 +67,7 @@ func (p *Position) follow(order Order) *planner {
 	switch {
 	case order.Refusal != nil:
 		next.findings.holdFor(order.Refusal)
-		if current != nil && current.Begun {
+		if current.isUnderway(p.Counts()) {
 			next.setAside = current
 		}
 	case order.Goal != nil:

@@ -9,6 +9,17 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps/route"
 )
 
+// OwesReplacements reports whether a repair has removed lost members that it has yet to replace. A nil goal owes none.
+// One that has taken over from another repair owes them before it has begun a step of its own.
+func (g *Goal) OwesReplacements(running model.Counts) bool {
+	return g != nil && g.Cause == CauseRepair && running.Total() < g.Origin.Replicas
+}
+
+// isUnderway reports whether a later goal must know where this one's change began.
+func (g *Goal) isUnderway(running model.Counts) bool {
+	return g != nil && g.Begun || g.OwesReplacements(running)
+}
+
 // aim sets the goal. One with the counts of the current goal, which may be nil, keeps its steps and its approval.
 func (s *situation) aim(current *Goal, goal Goal, survives func(model.Counts) []v1alpha1.Level) {
 	// What waited as a failover may now be a move of a live member, and the other way round.
@@ -20,7 +31,7 @@ func (s *situation) aim(current *Goal, goal Goal, survives func(model.Counts) []
 	running := s.counts()
 	s.sequence++
 	goal.Sequence = s.sequence
-	if current != nil && current.Begun {
+	if current.isUnderway(running) {
 		goal.Origin = current.Origin
 	} else if len(running) > 0 {
 		goal.Origin = Origin{Replicas: running.Total(), Survives: survives(running)}

@@ -210,8 +210,7 @@ func (c *chooser) cutsWaitShort(other *candidates.Set) bool {
 
 // isRepair reports whether replicas are lost, or were removed as lost and have yet to be replaced.
 func (c *chooser) isRepair(set *candidates.Set) bool {
-	repairing := c.goal != nil && c.goal.Begun && c.goal.Cause == steps.CauseRepair
-	return len(set.Lost) > 0 || repairing && c.running.Total() < c.goal.Origin.Replicas
+	return len(set.Lost) > 0 || c.goal.OwesReplacements(c.running)
 }
 
 // require makes a placement the goal at once.
