@@ -28,7 +28,7 @@ func MongoDB(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	home := filepath.Join(cache, "mongodb-"+mongoDBVersion, "home")
+	home := filepath.Join(cache, "mongodb-"+mongoDBVersion+"-"+mongoToolsVersion, "home")
 	return home, makeOnce(ctx, home, func(partial string) error {
 		micromamba, err := exec.LookPath("micromamba")
 		if err != nil {
