@@ -80,4 +80,4 @@ func (Base) CheckImport(int) (int, error) { return 0, errors.ErrUnsupported }
 // Close does nothing.
 func (Base) Close() {}
 
-func (Base) embedsBase() {}
+func (Base) embedsBase() {} //nolint:unused // Only drivers, in other packages, make Base a Driver.

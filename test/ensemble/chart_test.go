@@ -52,7 +52,7 @@ func testChart(t *testing.T, system ensemble.System, metricsPort, metric string)
 		"--set=settings.failover-after=5s,settings.rebalance-after=2s,agent.flags.interval=500ms",
 		"--set=agent.image="+ensemble.AgentRepository(s.Fleet.Release())+":dev")
 	// These are the only credentials that the clients ever get.
-	issued := secretData(t, s.Fleet, ensemble.Namespace, "db.client")
+	issued := secretData(t, s.Fleet, "db.client")
 	s.TLS = &tls.Config{
 		Certificates: []tls.Certificate{must.Value(tls.X509KeyPair(issued["tls.crt"], issued["tls.key"]))},
 		RootCAs:      x509.NewCertPool(), MinVersion: tls.VersionTLS12,
@@ -84,9 +84,9 @@ func testChart(t *testing.T, system ensemble.System, metricsPort, metric string)
 	s.event(t, "a cluster joins, and takes a member after an upgrade", func(t *testing.T) {
 		must.Succeed(t, s.Fleet.Join(t.Context(), s.Fleet.Cluster(lateCluster)))
 		s.awaitFinding(t, "certificate", doctor.Passed, "all 3 clusters")
-		before := secretData(t, s.Fleet, ensemble.Namespace, "db")
+		before := secretData(t, s.Fleet, "db")
 		helm(t, s.Fleet, "upgrade", "db", ensembleChart, "--reuse-values")
-		after := secretData(t, s.Fleet, ensemble.Namespace, "db")
+		after := secretData(t, s.Fleet, "db")
 		maps.DeleteFunc(after, func(key string, value []byte) bool { return slices.Equal(value, before[key]) })
 		if changed := slices.Sorted(maps.Keys(after)); !slices.Equal(changed, []string{"tls-combined.pem", "tls.crt", "tls.key"}) {
 			t.Errorf("the upgrade has changed %v", changed)
@@ -103,10 +103,10 @@ func helm(t *testing.T, f *fleet.Fleet, args ...string) string {
 	return out
 }
 
-func secretData(t *testing.T, f *fleet.Fleet, namespace, name string) map[string][]byte {
+func secretData(t *testing.T, f *fleet.Fleet, name string) map[string][]byte {
 	t.Helper()
 	var secret corev1.Secret
-	must.Succeed(t, f.Hub.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, &secret))
+	must.Succeed(t, f.Hub.Client.Get(t.Context(), client.ObjectKey{Namespace: ensemble.Namespace, Name: name}, &secret))
 	return secret.Data
 }
 

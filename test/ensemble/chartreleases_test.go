@@ -96,7 +96,7 @@ func (r releases) identities(t *testing.T) string {
 
 func (r releases) credentials(t *testing.T) (all []map[string][]byte) {
 	for _, name := range []string{"db", "db.client", "db.authorities"} {
-		all = append(all, secretData(t, r.Fleet, "default", name))
+		all = append(all, secretData(t, r.Fleet, name))
 	}
 	return all
 }
@@ -186,7 +186,7 @@ func (r releases) join(t *testing.T) {
 
 func (r releases) handOver(t *testing.T) {
 	r.follow(t, "Your own Secret")
-	generated, own := secretData(t, r.Fleet, "default", "db"), secretData(t, r.Fleet, "default", "db-own")
+	generated, own := secretData(t, r.Fleet, "db"), secretData(t, r.Fleet, "db-own")
 	for _, key := range []string{"ca.crt", "client-ca.crt", "password"} {
 		if !cmp.Equal(generated[key], own[key]) {
 			t.Errorf("%s has changed", key)

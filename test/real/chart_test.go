@@ -21,7 +21,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
-var charts = flag.String("charts", "", "the systems to install with the chart, between commas; the nemesis takes them in place of the examples")
+var charts = flag.String("charts", "", "the systems to install with the chart, between commas, in place of the usual ones")
 
 // releases has a chapter for each of the named systems, which installs it with the README's command.
 func (e *ensembles) releases(t *testing.T, names string) (chapters []chapter) {

@@ -79,7 +79,8 @@ func (s *Sidecar) Status(known Local, observed Observed) *state.Status {
 	if known.Self == nil {
 		unlisted = ErrUnlisted
 	}
-	trouble := cmp.Or(known.ForeignData(), known.Fault, known.tooManyFounders(), observed.Unsaved, s.Refusal, unlisted, observed.Err, known.Ignored)
+	obstacle := cmp.Or(known.ForeignData(), known.Fault, known.tooManyFounders())
+	trouble := cmp.Or(obstacle, observed.Unsaved, s.Refusal, unlisted, observed.Err, known.Ignored)
 	if trouble != nil && self.Trouble == "" {
 		self.Trouble = trouble.Error()
 	}

@@ -70,8 +70,10 @@ func TestDecide(t *testing.T) {
 		"no heir has data":             {[]edit{founding, inherits, peer(2, idle(2)), peer(3, idle(3))}, Start, driver.Found, ""},
 		"too many founders":            {[]edit{founding, capped, peer(2, idle(2)), peer(3, idle(3))}, Wait, "", "the system allows 2 voters"},
 		"a minority never founds":      {[]edit{founding, late}, Wait, "", "other founders"},
-		"a redone placement":           {[]edit{founding, withData, unnamed, reused, peer(2, idle(2)), peer(3, idle(3))}, Start, driver.Found, ""},
-		"not on a damaged placement":   {[]edit{founding, damaged, peer(2, idle(2)), peer(3, idle(3))}, Wait, "", "not valid JSON"},
+		"a redone placement": {
+			[]edit{founding, withData, unnamed, reused, peer(2, idle(2)), peer(3, idle(3))}, Start, driver.Found, "",
+		},
+		"not on a damaged placement": {[]edit{founding, damaged, peer(2, idle(2)), peer(3, idle(3))}, Wait, "", "not valid JSON"},
 		"a founder holds older data": {
 			[]edit{founding, late, peer(2, idle(2)), peer(3, state.Answer{Status: &state.Status{EnsembleID: "ours", ForeignData: true}})},
 			Wait, "", "db-2 in cluster c0 holds other data",

@@ -66,7 +66,8 @@ func warnOfExpiry(expires, now time.Time) string {
 	if expires.IsZero() || expires.Sub(now) > expiryNotice {
 		return ""
 	}
-	return "the certificate is valid only until " + expires.UTC().Format(time.RFC3339) + ": renew the Secret on the hub, and let the servers restart"
+	return "the certificate is valid only until " + expires.UTC().Format(time.RFC3339) +
+		": renew the Secret on the hub, and let the servers restart"
 }
 
 // useTurn judges anew, in every round, whether the member may stop.

@@ -34,7 +34,8 @@ func (d *mongoDB) writeKeys(start driver.Start) error {
 		return err
 	}
 	secrets := strings.Fields(credential)
-	if len(secrets) == 0 || len(secrets) > 2 || slices.ContainsFunc(secrets, func(secret string) bool { return len(secret) < shortestSecret }) {
+	isShort := func(secret string) bool { return len(secret) < shortestSecret }
+	if len(secrets) == 0 || len(secrets) > 2 || slices.ContainsFunc(secrets, isShort) {
 		return fmt.Errorf("%s must hold one key of %d characters or more, or two while you replace it: make one with `openssl rand -hex 24`",
 			filepath.Join(d.SecretDir, keyCredential), shortestSecret)
 	}

@@ -170,7 +170,8 @@ func (d *mongoDB) HandOver(ctx context.Context, to driver.Server) error {
 	if err != nil {
 		return err
 	}
-	return run(ctx, d.own.client, command("replSetStepDown", restSeconds, bson.E{Key: "secondaryCatchUpPeriodSecs", Value: catchUpSeconds}), nil)
+	catchUp := bson.E{Key: "secondaryCatchUpPeriodSecs", Value: catchUpSeconds}
+	return run(ctx, d.own.client, command("replSetStepDown", restSeconds, catchUp), nil)
 }
 
 // levelPriorities follows a hand-over. With a lasting priority, a member that flaps would call an election each time that it returned.

@@ -83,5 +83,6 @@ func (d *mongoDB) createFirstUser(ctx context.Context, own *mongo.Client) error 
 	if err != nil {
 		return err
 	}
-	return run(ctx, own, command("createUser", firstUser, bson.E{Key: "pwd", Value: password}, bson.E{Key: "roles", Value: []string{"root"}}), nil)
+	roles := bson.E{Key: "roles", Value: []string{"root"}}
+	return run(ctx, own, command("createUser", firstUser, bson.E{Key: "pwd", Value: password}, roles), nil)
 }

@@ -67,7 +67,9 @@ func (p *Pod) Look() (decide.Local, error) {
 		return decide.Local{}, fmt.Errorf("reading the volume: %w", err)
 	}
 	known, can := p.Placements.Look(p.Name, p.Cluster, contents, p.Copies(), time.Now()), p.System.Capabilities
-	known.Limits = decide.Limits{NoLearners: !can.Learners, CannotHandOver: !can.HandOver, CannotRecover: !can.Recovery, MaxVoters: can.MaxVoters}
+	known.Limits = decide.Limits{
+		NoLearners: !can.Learners, CannotHandOver: !can.HandOver, CannotRecover: !can.Recovery, MaxVoters: can.MaxVoters,
+	}
 	return known, nil
 }
 

@@ -108,7 +108,8 @@ func (b *budget) isNodeDrained(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(t taint) bool { return slices.Contains(drainTaints, t.Key) }), nil
+	drains := func(t taint) bool { return slices.Contains(drainTaints, t.Key) }
+	return node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, drains), nil
 }
 
 // cover puts the pod under the budget, or takes it out. It names the other budgets that select the pod.

@@ -33,7 +33,7 @@ func TestBadPeerListsAreRefused(t *testing.T) {
 	longestKey, longText := strings.Repeat("k", 47), strings.Repeat("x", model.MaxPeerText+1)
 	mustParse(t, KindStatefulSet, "peers."+longestKey+": {id}", fiveReplicas())
 	for annotations, want := range map[string]string{
-		"peers.A: {addres}":                             "the nearest is {address}",
+		"peers.A: {addresx}":                            "the nearest is {address}",
 		"peers.A: {Name}":                               "the nearest is {name}",
 		"peers.A: { id }":                               "the nearest is {id}",
 		"peers.A: {{ .Name }}":                          "the nearest is {name}",

@@ -230,7 +230,9 @@ func (r *rig) worstCase() model.Voters {
 }
 
 func TestTurnsAndStepsShareOneBudget(t *testing.T) {
-	shapes := []counts{ofThree, ofFive, {"a": 1, "b": 1, "d": 1}, {"b": 2, "c": 2, "e": 1}, {"a": 3}, {"a": 3, "b": 2, "d": 2}, {"c": 2, "d": 2}}
+	shapes := []counts{
+		ofThree, ofFive, {"a": 1, "b": 1, "d": 1}, {"b": 2, "c": 2, "e": 1}, {"a": 3}, {"a": 3, "b": 2, "d": 2}, {"c": 2, "d": 2},
+	}
 	var granted, besideSteps int
 	for seed := range uint64(150) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

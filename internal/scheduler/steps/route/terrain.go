@@ -182,7 +182,7 @@ func (p *position) allows(s step) bool {
 	return p.total > p.least && count > max(0, min(stop.Min, stop.From, stop.To))
 }
 
-// forcesRemoval reports whether the ensemble has just its count, and at-most or the limit on voters stops every addition that the target needs.
+// forcesRemoval reports whether the ensemble has just its count, and a bound or limit stops every addition that the target needs.
 func (p *position) forcesRemoval() (first framework.Bound, forced bool) {
 	if !p.mayRemoveFirst || p.total != p.wanted {
 		return first, false

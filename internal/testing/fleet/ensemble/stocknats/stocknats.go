@@ -36,7 +36,7 @@ var Example = ensemble.Stock{
 	Connect: func(address string) (ensemble.Client, error) { return dial(address) },
 	OnLoopback: map[string]string{
 		"0.0.0.0": "$(POD_IP)",
-		" env:\n": " env:\n            - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}\n",
+		"env:\n":  "env:\n            - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}\n",
 	},
 	Secret: fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: nats}, stringData: {password: %q}}\n---\n", password),
 }
