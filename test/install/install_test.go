@@ -244,7 +244,7 @@ func (s *site) checkLogs(t *testing.T) {
 }
 
 func (s *site) uninstall(t *testing.T) {
-	must.Succeed(t, s.Hub.Apply(t.Context(), fmt.Appendf(nil, ensembleManifest, "kept", "region")))
+	must.Succeed(t, s.Hub.Apply(t.Context(), fmt.Appendf(nil, ensembleManifest, "kept", "survive: region")))
 	awaitMetrics(t, s.schedulerMetrics(t), `quorum_scheduler_workloads{mode="Quorum",phase="Stable",reason=""} 1`)
 	pods := func() string {
 		return s.shell(t, "for cluster in a b c; do kubectl --context $cluster get pods -l app=kept -o 'jsonpath={..metadata.uid} '; done")

@@ -60,7 +60,7 @@ func TestAlerts(t *testing.T) {
 const ensembleManifest = `
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
-metadata: {name: %[1]s, annotations: {quorum-scheduler.io/survive: %[2]s}}
+metadata: {name: %[1]s, annotations: {quorum-scheduler.io/%[2]s}}
 spec: {schedulerName: quorum-scheduler, placement: {}, resourceSelectors: [{apiVersion: apps/v1, kind: StatefulSet, name: %[1]s}]}
 ---
 apiVersion: apps/v1
@@ -78,18 +78,20 @@ spec:
 
 // checkMonitoring holds the alerts, the dashboard and their page against what running programs export.
 func (s *site) checkMonitoring(t *testing.T) {
-	apply := func(name, survive string) {
-		must.Succeed(t, s.Hub.Apply(t.Context(), fmt.Appendf(nil, ensembleManifest, name, survive)))
+	apply := func(name, setting string) {
+		must.Succeed(t, s.Hub.Apply(t.Context(), fmt.Appendf(nil, ensembleManifest, name, setting)))
 	}
-	apply("sound", "region")
-	apply("mistyped", "region")
-	apply("unplaced", "planet")
+	apply("sound", "gate: Reported")
+	apply("mistyped", "survive: region")
+	apply("unplaced", "survive: planet")
+	defer s.keepReporting(t, "sound")()
 	awaitMetrics(t, s.schedulerMetrics(t), `quorum_scheduler_workloads{mode="Quorum",phase="Stable",reason=""} 2`)
-	apply("mistyped", "planet")
+	apply("mistyped", "survive: planet")
 	scrapes := map[string]string{
 		"scheduler": awaitMetrics(t, s.schedulerMetrics(t),
 			`quorum_scheduler_ensemble_tolerance{kind="StatefulSet",name="sound",namespace="default"} 1`,
 			`quorum_scheduler_ensemble_survives{kind="StatefulSet",level="region",name="sound",namespace="default"} 1`,
+			`quorum_scheduler_ensemble_certificate_expiry_timestamp_seconds{kind="StatefulSet",name="sound",namespace="default"} 4e+09`,
 			`quorum_scheduler_ensemble_phase{kind="StatefulSet",name="sound",namespace="default",phase="Stable",reason=""} 1`,
 			`quorum_scheduler_ensemble_phase{kind="StatefulSet",name="mistyped",namespace="default",`+
 				`phase="Held",reason="InvalidSetting"} 1`,

@@ -28,6 +28,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ca"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/network"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/process"
@@ -81,7 +82,7 @@ var scheme = func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme,
 		appsv1alpha1.Install, clusterv1alpha1.Install, configv1alpha1.Install, policyv1alpha1.Install,
-		searchv1alpha1.Install, workv1alpha1.Install, workv1alpha2.Install)
+		searchv1alpha1.Install, workv1alpha1.Install, workv1alpha2.Install, v1alpha1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
 }()
