@@ -15,8 +15,9 @@ import (
 )
 
 var (
-	seed   = flag.Uint64("seed", 9, "the seed of the nemesis's schedule")
-	rounds = flag.Int("rounds", 4, "the number of the nemesis's rounds")
+	seed       = flag.Uint64("seed", 9, "the seed of the nemesis's schedule")
+	rounds     = flag.Int("rounds", 4, "the number of the nemesis's rounds")
+	firstRound = flag.Int("first-round", 1, "the round to begin with, to replay one that has failed")
 )
 
 // longestPause is how long the writes may stop while the faults leave a majority.
@@ -25,7 +26,9 @@ const longestPause = 30 * time.Second
 func (e *ensembles) nemesis() []chapter {
 	chapters := []chapter{{fmt.Sprint("the nemesis has the seed ", *seed), func(t *testing.T) { e.setWaits(t, *failoverAfter) }}}
 	for i, r := range schedule(*seed, *rounds) {
-		chapters = append(chapters, chapter{fmt.Sprintf("round %d: %s", i+1, r), func(t *testing.T) { e.play(t, r) }})
+		if number := i + 1; number >= *firstRound {
+			chapters = append(chapters, chapter{fmt.Sprintf("round %d: %s", number, r), func(t *testing.T) { e.play(t, r) }})
+		}
 	}
 	return chapters
 }
@@ -53,8 +56,9 @@ func (e *ensembles) play(t *testing.T, r round) {
 			pause = example.longestPauseAfter(ended)
 			t.Logf("with the majority back, the longest pause was %s", pause.Round(100*time.Millisecond))
 		}
+		// This fails the story and not the round, since the ensemble is fit for the next one.
 		if pause > longestPause {
-			t.Errorf("writes stopped for %s, though the faults left a majority", pause)
+			e.story.Errorf("%s: writes stopped for %s, though the faults left a majority", t.Name(), pause)
 		}
 	})
 }
