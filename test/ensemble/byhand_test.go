@@ -52,8 +52,14 @@ func newByHand(t *testing.T, system ensemble.System, changes ...string) *byHand 
 	must.Succeed(t, err)
 	changes = append(changes, "replicas: 5", "replicas: 2", "  QUORUM_AGENT_SYSTEM:",
 		"  QUORUM_AGENT_FOUNDING_GRACE: 1s\n  QUORUM_AGENT_SYSTEM:")
-	must.Succeed(t, h.cluster.Apply(t.Context(), []byte(strings.NewReplacer(changes...).Replace(string(manifests)))))
+	objects := strings.Split(strings.NewReplacer(changes...).Replace(string(manifests)), "\n---\n")
+	objects = slices.DeleteFunc(objects, staysOnTheHub)
+	must.Succeed(t, h.cluster.Apply(t.Context(), []byte(strings.Join(objects, "\n---\n"))))
 	return h
+}
+
+func staysOnTheHub(manifest string) bool {
+	return strings.Contains(manifest, "apiVersion: policy.karmada.io/")
 }
 
 func (h *byHand) startWriting(t *testing.T) {
