@@ -111,9 +111,9 @@ func (s *story) dumpAndRestore(t *testing.T) {
 
 	old := s.placement
 	s.deleteWorkload(t)
-	for _, member := range old.Members {
-		s.wipe(t, member)
-	}
+	record := "overridepolicy/" + s.Workload + "-statefulset-quorum"
+	s.runOnHub(t, "kubectl wait "+record+` --for 'jsonpath={.metadata.labels.quorum-scheduler\.io/generated}=Record' --timeout 5m`)
+	s.runOnHub(t, "kubectl annotate "+record+" quorum-scheduler.io/start-empty=true")
 	must.Succeed(t, s.Deploy(t.Context(), quickSettings))
 	must.Eventually(t, patience, func(ctx context.Context) error {
 		if err := s.hasShape(ctx, "2/2/1", nil); err != nil || s.placement.EnsembleID != old.EnsembleID {
