@@ -183,7 +183,20 @@ func (d *zooKeeper) Add(ctx context.Context, _ *driver.View, server driver.Serve
 	return d.inSession(ctx, func(session *zk.Conn) error { return create(session, learnerPath(server), "") })
 }
 
+// Promote asks whether the leader has a learner, since ZooKeeper itself would give a vote to a server that is not there.
 func (d *zooKeeper) Promote(ctx context.Context, view *driver.View, server driver.Server) error {
+	metrics, err := d.ask(ctx, "mntr")
+	if err != nil {
+		return err
+	}
+	if synced, err := strconv.ParseFloat(properties(metrics, "\t")["zk_synced_non_voting_followers"], 64); err == nil && synced == 0 {
+		return errors.New("ZooKeeper's leader has no follower that lacks a vote")
+	}
+	return d.Readdress(ctx, view, server)
+}
+
+// Readdress replaces the server's line, which a promotion does too.
+func (d *zooKeeper) Readdress(ctx context.Context, view *driver.View, server driver.Server) error {
 	server.Voter = true
 	return d.inSession(ctx, func(session *zk.Conn) error {
 		if _, err := session.IncrementalReconfig([]string{d.entry(server)}, nil, view.Version); err != nil {
@@ -191,11 +204,6 @@ func (d *zooKeeper) Promote(ctx context.Context, view *driver.View, server drive
 		}
 		return forgetLearner(session, server)
 	})
-}
-
-// Readdress is the same call as a promotion: both replace the server's line.
-func (d *zooKeeper) Readdress(ctx context.Context, view *driver.View, server driver.Server) error {
-	return d.Promote(ctx, view, server)
 }
 
 func (d *zooKeeper) Remove(ctx context.Context, view *driver.View, server driver.Server) error {
