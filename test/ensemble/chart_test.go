@@ -26,12 +26,13 @@ import (
 const (
 	ensembleChart = "deploy/charts/quorum-ensemble"
 	lateCluster   = "west"
+	agentsPort    = ":7791"
 )
 
 func TestChartServes(t *testing.T) {
 	t.Run("etcd", func(t *testing.T) { testChart(t, ensemble.Etcd, ":2381", "etcd_server_has_leader 1") })
 	t.Run("zookeeper", func(t *testing.T) { testChart(t, ensemble.ZooKeeper, ":7000", "znode_count ") })
-	t.Run("mongodb", func(t *testing.T) { testChart(t, ensemble.MongoDB, ":7791", "quorum_agent_in_quorum 1") })
+	t.Run("mongodb", func(t *testing.T) { testChart(t, ensemble.MongoDB, agentsPort, "quorum_agent_in_quorum 1") })
 }
 
 // testChart gives each cluster addresses of its own, as clusterset does, so the first certificate cannot serve a later cluster.
@@ -66,7 +67,11 @@ func testChart(t *testing.T, system ensemble.System, metricsPort, metric string)
 		s.waitFor(t, "2/2/1")
 		s.awaitFinding(t, "certificate", doctor.Passed, "all 3 clusters")
 		for _, member := range s.placement.Members {
-			awaitMetric(t, "http://"+member.Address+metricsPort+"/metrics", metric)
+			host := member.Address
+			if metricsPort == agentsPort {
+				host = s.Subnet.Address(member.Name) // the pod's IP, which here is not the member's address
+			}
+			awaitMetric(t, "http://"+host+metricsPort+"/metrics", metric)
 			must.Eventually(t, patience, func(ctx context.Context) error {
 				_, err := s.Fleet.Cluster(member.Cluster).Kubectl(ctx, "get", "poddisruptionbudget", "db-quorum")
 				return err
