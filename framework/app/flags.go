@@ -44,8 +44,8 @@ func newFlags() *flags {
 func (f *flags) addTo(set *pflag.FlagSet) {
 	set.StringVar(&f.kubeconfig, "kubeconfig", "", "Path to a kubeconfig for Karmada's API server.")
 	set.StringVar(&f.master, "master", "", "Address of Karmada's API server, in place of the kubeconfig's.")
-	set.Float32Var(&f.qps, "kube-api-qps", 200, "Requests a second to Karmada's API server, for each kind of object.")
-	set.IntVar(&f.burst, "kube-api-burst", 400, "Requests that may exceed --kube-api-qps in a burst.")
+	set.Float32Var(&f.qps, "kube-api-qps", 500, "Requests a second to Karmada's API server, for each kind of object.")
+	set.IntVar(&f.burst, "kube-api-burst", 2000, "Requests that may exceed --kube-api-qps in a burst.")
 	set.StringVar(&f.schedulerName, "scheduler-name", v1alpha1.SchedulerName,
 		"The schedulerName of the policies to serve. It is also the default name of the lease.")
 	set.StringSliceVar(&f.plugins, "plugins", []string{"*"}, "Plugins to enable: * for all, NAME for one, -NAME to leave one out.")
@@ -79,7 +79,7 @@ func (f *flags) check() error {
 }
 
 func (f *flags) managerOptions() manager.Options {
-	options := controller.ManagerOptions()
+	options := controller.ManagerOptions(f.schedulerName)
 	options.Metrics.BindAddress, options.HealthProbeBindAddress = f.metricsAddress, f.healthAddress
 	options.LeaderElection, options.LeaderElectionResourceLock = f.election.LeaderElect, f.election.ResourceLock
 	options.LeaderElectionNamespace, options.LeaderElectionID = f.election.ResourceNamespace, cmp.Or(f.election.ResourceName, f.schedulerName)

@@ -19,20 +19,47 @@ import (
 // Decide runs the cycle for one binding. An error is a fault to retry; a binding that cannot be placed is a Decision.
 func (s *Scheduler) Decide(ctx context.Context, input Input) (*Decision, error) {
 	objects := observe.Objects{Binding: input.Binding, Annotations: input.Annotations, Existing: &input.Existing, Fleet: input.Fleet}
-	subject := observe.Read(objects, input.Now)
-	ledger := s.ledger.Begin(subject.Key, input.Now)
-	defer ledger.End()
-
-	result, err := s.cycle(ctx, &input, subject, ledger)
-	if refusal, is := errors.AsType[*framework.Refusal](err); is {
-		result = held(subject, &estimates.Estimates{}, refusal, time.Time{})
-	} else if err != nil {
-		return nil, err
+	a := &attempt{input: &input, subject: observe.Read(objects, input.Now), inquiry: estimates.NewInquiry(s.Estimator, input.Hub)}
+	// Others' plugins may want any cluster's estimate.
+	if input.Explain || s.Plugins.IsExtended() {
+		a.inquiry.AskAll()
 	}
-	return s.conclude(subject, result, ledger), nil
+	for {
+		if decision, err := s.try(ctx, a); decision != nil || err != nil {
+			return decision, err
+		}
+	}
 }
 
-func (s *Scheduler) cycle(ctx context.Context, input *Input, subject *observe.Subject, ledger *capacity.Transaction) (*result, error) {
+// attempt is what one run of the cycle is given, and hands on to the next.
+type attempt struct {
+	input   *Input
+	subject *observe.Subject
+	inquiry *estimates.Inquiry
+	// alone says that another decision once took the room first, and that the ledger is to be locked while the target is chosen.
+	alone bool
+}
+
+// try returns nothing if the cycle has to run again, with more estimates or alone.
+func (s *Scheduler) try(ctx context.Context, a *attempt) (*Decision, error) {
+	ledger := s.ledger.Begin(a.subject.Key, a.input.Now)
+	defer ledger.End()
+
+	result, err := s.cycle(ctx, a, ledger)
+	if refusal, is := errors.AsType[*framework.Refusal](err); is {
+		result = held(a.subject, &estimates.Estimates{}, refusal, time.Time{})
+	} else if result == nil || err != nil {
+		return nil, err
+	}
+	decision := s.conclude(a.subject, result, ledger)
+	a.alone = decision == nil
+	return decision, nil
+}
+
+// cycle returns no result if more estimators have to be asked.
+func (s *Scheduler) cycle(ctx context.Context, a *attempt, ledger *capacity.Transaction) (*result, error) {
+	input, subject := a.input, a.subject
+
 	// 1. Observe the workload.
 	seen, err := observe.Observe(ctx, subject, input.Hub)
 	if err != nil {
@@ -46,7 +73,7 @@ func (s *Scheduler) cycle(ctx context.Context, input *Input, subject *observe.Su
 	if err != nil {
 		return nil, err
 	}
-	known, err := estimates.Ask(ctx, seen, terms.Admit, s.Estimator, input.Hub)
+	known, err := a.inquiry.Ask(ctx, seen, terms.Admit)
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +99,13 @@ func (s *Scheduler) cycle(ctx context.Context, input *Input, subject *observe.Su
 		return held(subject, known, refusal, wake()), nil
 	}
 
-	// 4. Bound and score the candidates, and choose the target. From here on, no other decision uses the ledger.
+	// 4. Bound and score the candidates, and choose the target.
+	if a.alone {
+		ledger.Lock()
+	}
 	promises := promisesFor(subject, ledger)
 	from := candidates.Sources{Seen: seen, Terms: terms, Estimates: known, Position: position, Ledger: promises, Plugins: plugins}
-	made, err := s.choose(from, position, s.MaxRebalances > 0 && promises.OthersRebalancing() >= s.MaxRebalances)
+	made, err := s.choose(from, position, s.rebalancesFull(promises))
 	if err != nil {
 		return nil, err
 	}
@@ -94,10 +124,19 @@ func (s *Scheduler) cycle(ctx context.Context, input *Input, subject *observe.Su
 		stages.Seen, stages.Zones = made.zones.Conclude(seen, chosen.Counts, &outcome)
 	}
 	done := &result{draft: compose.Placement(stages), estimates: known, wake: wake(chosen.Wake, outcome.Wake)}
+	claimed := claimedBy(done.draft.Document)
+	if a.inquiry.Widen(seen.Fleet, known, claimed, chosen.Forgone) {
+		return nil, nil
+	}
+	done.claim, done.mayRebalance = made.candidates.Claim(chosen.Candidates, claimed), !s.rebalancesFull(promises)
 	if input.Explain {
 		done.verdicts, err = explain.Verdicts(made.seen, known, made.candidates, chosen, s.Plugins.Assigner())
 	}
 	return done, err
+}
+
+func (s *Scheduler) rebalancesFull(promises capacity.View) bool {
+	return s.MaxRebalances > 0 && promises.OthersRebalancing() >= s.MaxRebalances
 }
 
 // result is what the cycle came to, however far it got.
@@ -106,6 +145,9 @@ type result struct {
 	estimates *estimates.Estimates
 	wake      time.Time
 	verdicts  []explain.Verdict
+	// claim and mayRebalance are what the target was chosen on, of all that other decisions can take meanwhile. claim may be nil.
+	claim        *candidates.Claim
+	mayRebalance bool
 }
 
 func held(subject *observe.Subject, known *estimates.Estimates, refusal *framework.Refusal, wake time.Time) *result {
@@ -113,6 +155,7 @@ func held(subject *observe.Subject, known *estimates.Estimates, refusal *framewo
 }
 
 // conclude is the one way out of the cycle, for a hold as for a step. It seals the document, and enters it in the ledger.
+// It returns nil if another decision has taken the room or the turn that this one counted on.
 func (s *Scheduler) conclude(subject *observe.Subject, r *result, ledger *capacity.Transaction) *Decision {
 	annotation, tooLarge := r.draft.Seal(subject)
 	if tooLarge != nil {
@@ -120,7 +163,12 @@ func (s *Scheduler) conclude(subject *observe.Subject, r *result, ledger *capaci
 	}
 	draft := &r.draft
 	if draft.Document != nil {
-		ledger.Record(s.world.footprint(subject, draft.Document, r.estimates))
+		footprint := s.world.footprint(subject, draft.Document, r.estimates)
+		now := ledger.Lock()
+		if r.claim != nil && !r.claim.Holds(now) || footprint.Rebalancing && r.mayRebalance && s.rebalancesFull(now) {
+			return nil
+		}
+		ledger.Record(footprint)
 	}
 	return &Decision{
 		Document: draft.Document, Annotation: annotation, Clusters: draft.Clusters, Term: draft.Term, Held: draft.Held, Note: draft.Note,

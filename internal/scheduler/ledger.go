@@ -23,7 +23,7 @@ func (s *Scheduler) Recall(binding *workv1alpha2.ResourceBinding, now time.Time)
 // Forget frees what was reserved for a binding that is gone, or no longer ours. The key is its observe.Key.
 func (s *Scheduler) Forget(key string) { s.ledger.Forget(key) }
 
-// promisesFor locks the ledger, and returns it as a workload sees it. One that resumes first takes back the
+// promisesFor returns the ledger as a workload sees it. One that resumes first takes back the
 // room that its pause gave up. Otherwise members without pods would count as running, and their room as free for more.
 func promisesFor(subject *observe.Subject, ledger *capacity.Transaction) capacity.View {
 	if subject.Stored.Memory.Paused && subject.Spec.Replicas > 0 {
@@ -65,6 +65,25 @@ func footprintOf(doc *document.Document, replicas observe.Replicas) capacity.Foo
 		}
 	}
 	return footprint
+}
+
+// claimedBy is the most that a document gives each cluster, now or as a target.
+func claimedBy(doc *document.Document) model.Counts {
+	counts := make(model.Counts, len(doc.Clusters))
+	for _, cluster := range doc.Clusters {
+		counts[cluster.Name] = cluster.Replicas
+	}
+	if goal := doc.Memory.Goal; goal != nil {
+		for name, count := range goal.Counts {
+			counts[name] = max(counts[name], count)
+		}
+	}
+	if doc.Target != nil {
+		for _, share := range doc.Target.Clusters {
+			counts[share.Name] = max(counts[share.Name], share.Replicas)
+		}
+	}
+	return counts
 }
 
 // withoutRestarting takes one pod as missing in each cluster that is open to a new template. A summary

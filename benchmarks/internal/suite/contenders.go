@@ -62,7 +62,7 @@ func (ourController) adopt(binding *workv1alpha2.ResourceBinding) (*workv1alpha2
 }
 
 func (ourController) start(ctx context.Context, running *sync.WaitGroup, hub *memoryhub.Hub, e *estate) error {
-	options := controller.ManagerOptions()
+	options := controller.ManagerOptions(ourScheduler)
 	options.Metrics.BindAddress, options.Controller.SkipNameValidation = "0", new(true)
 	options.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return hub.Mapper(), nil }
 	mgr, managerErr := manager.New(hub.Config(), options)

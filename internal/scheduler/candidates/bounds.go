@@ -138,6 +138,10 @@ func (l *limits) byRoom(c *Candidate) Bounds {
 	if inZones < total {
 		total, fits = inZones, capacity.Room{Replicas: inZones, Basis: capacity.ByZones}
 	}
+	// A summary can understate room, and the estimator is asked before any is used.
+	if c.passedOver {
+		return Bounds{Max: Bound{min(inZones, l.mostPerCluster), room}, Capacity: total, Room: fits}
+	}
 	most := min(total, l.mostPerCluster)
 
 	bounds := Bounds{Max: Bound{most, room}, Capacity: total, Room: fits}

@@ -21,6 +21,9 @@ type Candidate struct {
 	// Preferred is how many of the cluster's replicas would run on the preferred architecture.
 	Preferred     int32
 	Weight, Score int64
+
+	// passedOver says that its estimator has been left off the shortlist so far.
+	passedOver bool
 }
 
 // Bound is a limit on a cluster's count. Its cause is nil if it is no more than zero, or the workload's count.

@@ -30,7 +30,7 @@ type Term struct {
 
 // verdicts has an entry for every cluster of a fleet, by its index. Many decisions share it, so it is never changed.
 type verdicts struct {
-	shape uint64
+	shape *clusters.Shape
 	// refusals says why a cluster may gain no replica, and is nil for one that may.
 	refusals []*model.Cause
 	// weights are the static weights, if the policy has any.
@@ -45,7 +45,7 @@ func (t *Term) AdmitsAny() bool { return slices.Contains(t.refusals, nil) }
 
 // Eviction says why the filters do not let a cluster keep the replicas that it has, or returns nil.
 func (t *Term) Eviction(plugins *pluginset.Call, c *clusters.Cluster) (*model.Cause, error) {
-	return plugins.FilterInEveryStage(t.mayKeep, c.Object)
+	return plugins.FilterInEveryStage(t.mayKeep, c)
 }
 
 // Terms are in the policy's order. A policy without affinity terms has one, without a name.
@@ -74,7 +74,7 @@ func (terms Terms) Narrow(plugins *pluginset.Call, stage framework.FilterStage, 
 			if term.refusals[i] != nil {
 				continue
 			}
-			refusal, err := plugins.Filter(stage, term.mayGain, c.Object)
+			refusal, err := plugins.Filter(stage, term.mayGain, c)
 			if err != nil {
 				return nil, err
 			}
@@ -142,7 +142,7 @@ func holders(seen *observe.Observation) []workv1alpha2.TargetCluster {
 	return holders
 }
 
-// verdictsUnder runs the remembered filters, unless they have seen this policy on a fleet of this shape.
+// verdictsUnder runs the remembered filters, on the clusters that they have not seen in this shape under this policy.
 func (f *Filter) verdictsUnder(term *Term, plugins *pluginset.Call, seen *observe.Observation) (verdicts, error) {
 	key := verdictsKey{
 		placement: seen.PlacementDigest, term: term.Name, apiVersion: seen.Spec.Resource.APIVersion, kind: seen.Spec.Resource.Kind,
@@ -151,8 +151,12 @@ func (f *Filter) verdictsUnder(term *Term, plugins *pluginset.Call, seen *observ
 	for _, task := range seen.Spec.GracefulEvictionTasks {
 		key.evicted += task.FromCluster + ","
 	}
-	if remembered, found := f.remembered.Get(key); found && remembered.(verdicts).shape == seen.Fleet.Shape() {
-		return remembered.(verdicts), nil
+	var old verdicts
+	if remembered, found := f.remembered.Get(key); found {
+		old = remembered.(verdicts)
+	}
+	if old.shape == seen.Fleet.Shape() {
+		return old, nil
 	}
 
 	all, readings := seen.Fleet.All(), plugins.ClockReadings()
@@ -161,7 +165,14 @@ func (f *Filter) verdictsUnder(term *Term, plugins *pluginset.Call, seen *observ
 		fresh.weights = make([]int64, len(all))
 	}
 	for i, c := range all {
-		refusal, err := plugins.Filter(framework.FilterRemembered, term.mayGain, c.Object)
+		if place, same := old.shape.Find(c, i); same {
+			fresh.refusals[i] = old.refusals[place]
+			if key.weighted {
+				fresh.weights[i] = old.weights[place]
+			}
+			continue
+		}
+		refusal, err := plugins.Filter(framework.FilterRemembered, term.mayGain, c)
 		if err != nil {
 			return verdicts{}, err
 		}
@@ -190,17 +201,9 @@ func highestWeight(weights []policyv1alpha1.StaticClusterWeight, c *clusters.Clu
 	return highest
 }
 
-// countSelected counts the clusters that a policy names, in any term and whatever their health.
 func countSelected(placement *policyv1alpha1.Placement, fleet *clusters.Fleet) (count int) {
 	for _, c := range fleet.All() {
-		matches := func(term policyv1alpha1.ClusterAffinityTerm) bool {
-			return util.ClusterMatches(c.Object, term.ClusterAffinity)
-		}
-		selected := len(placement.ClusterAffinities) == 0 || slices.ContainsFunc(placement.ClusterAffinities, matches)
-		if placement.ClusterAffinity != nil {
-			selected = util.ClusterMatches(c.Object, *placement.ClusterAffinity)
-		}
-		if selected {
+		if c.IsSelectedBy(placement) {
 			count++
 		}
 	}

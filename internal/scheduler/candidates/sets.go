@@ -47,6 +47,10 @@ type Sets struct {
 	made    []*Set
 }
 
+// shortlistScore outweighs the plugins' scores. Of clusters that are equally good, it puts first those that have answered,
+// so that the search ends, and last those that look full.
+const shortlistScore = 10_000
+
 // spareSets spares every decision an allocation of the fleet's size.
 var spareSets = sync.Pool{New: func() any { return new(Set) }}
 
@@ -169,9 +173,17 @@ func (s *Sets) build(term *Term, evictions map[string]*model.Cause) *Set {
 			c.Weight = max(c.Weight, 1)
 		}
 
+		passedOver := s.from.Estimates.PassedOver
+		c.passedOver = passedOver != nil && passedOver[i]
 		c.Eviction = verdict.eviction
 		var loss loss
 		c.Bounds, loss = limits.of(c, verdict)
+		switch {
+		case passedOver != nil && c.Estimate.Answered():
+			c.Score = shortlistScore
+		case c.passedOver && c.Room.Replicas < c.Max.Replicas:
+			c.Score = -shortlistScore
+		}
 		c.Preferred = preferredIn(c, seen.Settings.PreferArch)
 		set.noteLoss(c.Name, loss)
 	}

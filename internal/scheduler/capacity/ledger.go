@@ -34,7 +34,7 @@ type Footprint struct {
 // rebuilt from the bindings after a restart. It is not safe for concurrent use.
 type Ledger struct {
 	workloads   map[string]*entry
-	clusters    map[string]*account
+	clusters    accounts
 	settling    [sources][]settlement
 	rebalancing int
 	// changes counts the calls of Record, and so numbers each Change.
@@ -72,7 +72,7 @@ type settlement struct {
 
 // NewLedger returns an empty ledger.
 func NewLedger() *Ledger {
-	return &Ledger{workloads: map[string]*entry{}, clusters: map[string]*account{}}
+	return &Ledger{workloads: map[string]*entry{}}
 }
 
 // Change is one call of Record, with what Undo needs to take it back.
@@ -86,7 +86,7 @@ type Change struct {
 }
 
 type replacedPromise struct {
-	account *account
+	cluster string
 	promise promise
 }
 
@@ -118,8 +118,8 @@ func (l *Ledger) Record(key string, next Footprint, now time.Time) Change {
 		if change.replaced == nil {
 			change.replaced = make([]replacedPromise, 0, len(next.Wanted))
 		}
-		account := l.account(cluster)
-		change.replaced = append(change.replaced, replacedPromise{account, account.lastPromise})
+		account := l.clusters.open(cluster)
+		change.replaced = append(change.replaced, replacedPromise{cluster, account.lastPromise})
 		account.lastPromise = promise{now, change.number}
 	}
 	e.replace(next, change.number)
@@ -134,8 +134,8 @@ func (l *Ledger) Undo(change Change) {
 		return
 	}
 	for _, replaced := range change.replaced {
-		if replaced.account.lastPromise.change == change.number {
-			replaced.account.lastPromise = replaced.promise
+		if account := l.clusters.open(replaced.cluster); account.lastPromise.change == change.number {
+			account.lastPromise = replaced.promise
 		}
 	}
 	if change.beforeNumber == 0 {
@@ -189,7 +189,7 @@ func (l *Ledger) Expire(asOf time.Time) {
 		for ; len(queue) > 0 && !queue[0].until.After(asOf); queue = queue[1:] {
 			if item := queue[0]; item.entry.reserved[source][item.cluster] > 0 {
 				item.entry.reserve(source, item.cluster, -item.replicas)
-				account := l.account(item.cluster)
+				account := l.clusters.open(item.cluster)
 				account.promised[source] = account.promised[source].plus(item.entry.Replica, -int64(item.replicas))
 			}
 		}
@@ -207,72 +207,24 @@ func (e *entry) reserve(source Source, cluster string, replicas int32) {
 	if e.reserved[source][cluster] += replicas; e.reserved[source][cluster] == 0 {
 		delete(e.reserved[source], cluster)
 	}
+	// An empty map keeps its memory, and most workloads are at rest.
+	if len(e.reserved[source]) == 0 {
+		e.reserved[source] = nil
+	}
 }
 
 // book adds an entry to the clusters' totals, or takes it out.
 func (l *Ledger) book(e *entry, sign int32) {
 	for source := range sources {
 		for cluster, replicas := range e.reserved[source] {
-			account := l.account(cluster)
+			account := l.clusters.open(cluster)
 			account.promised[source] = account.promised[source].plus(e.Replica, int64(sign*replicas))
 		}
 	}
 	for cluster, members := range e.Members {
-		l.account(cluster).members += sign * members
+		l.clusters.open(cluster).members += sign * members
 	}
 	if e.Rebalancing {
 		l.rebalancing += int(sign)
 	}
-}
-
-func (l *Ledger) account(cluster string) *account {
-	if l.clusters[cluster] == nil {
-		l.clusters[cluster] = &account{}
-	}
-	return l.clusters[cluster]
-}
-
-// View is the ledger as one workload sees it.
-type View struct {
-	ledger *Ledger
-	own    *entry
-}
-
-// For returns a workload's view, which holds until the ledger next changes.
-func (l *Ledger) For(key string) View {
-	if own := l.workloads[key]; own != nil {
-		return View{l, own}
-	}
-	return View{l, &entry{}}
-}
-
-// Promised is what counts against a cluster's room: others' replicas that the
-// source has not seen, and those of the workload's own that are among the held.
-// since is when that last rose.
-func (v View) Promised(cluster string, source Source, held int32) (promised Resources, since time.Time) {
-	account := v.ledger.clusters[cluster]
-	if account == nil || account.promised[source].Pods == 0 {
-		return Resources{}, time.Time{}
-	}
-	ahead := min(v.own.reserved[source][cluster], max(0, v.own.Wanted[cluster]-held))
-	if held == 0 {
-		ahead = v.own.reserved[source][cluster]
-	}
-	return account.promised[source].plus(v.own.Replica, -int64(ahead)), account.lastPromise.at
-}
-
-// OtherMembers counts the members of other ensembles in a cluster.
-func (v View) OtherMembers(cluster string) int32 {
-	if account := v.ledger.clusters[cluster]; account != nil {
-		return account.members - v.own.Members[cluster]
-	}
-	return 0
-}
-
-// OthersRebalancing counts the other ensembles that are rebalancing.
-func (v View) OthersRebalancing() int {
-	if v.own.Rebalancing {
-		return v.ledger.rebalancing - 1
-	}
-	return v.ledger.rebalancing
 }

@@ -29,67 +29,71 @@ func (s *SharedLedger) Forget(key string) {
 	s.ledger.Forget(key)
 }
 
-// Transaction is one decision's use of the ledger. It takes the lock at the first View or Record and keeps it until End,
-// so that reading the ledger, deciding and recording are one act. It belongs to one goroutine.
+// Transaction is one decision's use of the ledger. It reads a copy, so that many decisions can be made at once, until
+// Lock or Record. From then to End it has the ledger to itself. It belongs to one goroutine.
 type Transaction struct {
 	shared *SharedLedger
 	key    string
 	now    time.Time
 
 	locked bool
-	// view is valid while locked.
-	view View
-	// members stands in for the view until then.
-	members map[string]int32
+	// view is the ledger's own while locked. Before that it is empty, or the copy that is in spare.
+	view    View
+	spare   *[]account
 	changes []Change
 }
+
+// spareAccounts spares every decision an allocation of the fleet's size.
+var spareAccounts = sync.Pool{New: func() any { return new([]account) }}
 
 // Begin starts a transaction for a workload. The caller must End it.
 func (s *SharedLedger) Begin(key string, now time.Time) *Transaction {
 	return &Transaction{shared: s, key: key, now: now}
 }
 
-// View returns the ledger as the workload sees it, until the next Record.
+// View returns the ledger as the workload sees it now. A copy holds until the next View, and the ledger's own until the next Record.
 func (t *Transaction) View() View {
+	if t.locked {
+		return t.view
+	}
+	if t.spare == nil {
+		t.spare = spareAccounts.Get().(*[]account)
+	}
+	t.shared.mutex.Lock()
+	defer t.shared.mutex.Unlock()
+	t.view = t.current().copyInto(*t.spare)
+	*t.spare = t.view.all
+	return t.view
+}
+
+// Lock keeps every other decision from the ledger, and returns it as it is.
+func (t *Transaction) Lock() View {
 	if !t.locked {
 		t.shared.mutex.Lock()
-		t.locked = true
-		// now is when the decision began, since what the estimators said may be that old.
-		t.shared.ledger.Expire(t.now)
-		t.view = t.shared.ledger.For(t.key)
+		t.locked, t.view = true, t.current()
 	}
 	return t.view
 }
 
+func (t *Transaction) current() View {
+	// now is when the decision began, since what the estimators said may be that old.
+	t.shared.ledger.Expire(t.now)
+	return t.shared.ledger.For(t.key)
+}
+
 // Record replaces what is known of the workload.
 func (t *Transaction) Record(footprint Footprint) {
-	ledger := t.View().ledger
-	t.changes = append(t.changes, ledger.Record(t.key, footprint, t.now))
-	t.view = ledger.For(t.key)
+	t.Lock()
+	t.changes = append(t.changes, t.shared.ledger.Record(t.key, footprint, t.now))
+	t.view = t.shared.ledger.For(t.key)
 }
 
-// OtherMembers counts the members of other ensembles in a cluster. A filter may ask before the estimators are asked,
-// and no other decision should wait for those. So until the lock is taken, this answers from a copy.
+// OtherMembers counts the members of other ensembles in a cluster.
 func (t *Transaction) OtherMembers(cluster string) int32 {
-	if t.locked {
-		return t.view.OtherMembers(cluster)
+	if t.view.own == nil {
+		t.View()
 	}
-	if t.members == nil {
-		t.members = t.shared.otherMembers(t.key)
-	}
-	return t.members[cluster]
-}
-
-func (s *SharedLedger) otherMembers(key string) map[string]int32 {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	view, members := s.ledger.For(key), map[string]int32{}
-	for cluster := range s.ledger.clusters {
-		if count := view.OtherMembers(cluster); count > 0 {
-			members[cluster] = count
-		}
-	}
-	return members
+	return t.view.OtherMembers(cluster)
 }
 
 // Reservation hands over what has been recorded, so that it outlasts End.
@@ -106,6 +110,10 @@ func (t *Transaction) End() {
 		t.locked, t.changes = false, nil
 		t.shared.mutex.Unlock()
 	}
+	if t.spare != nil {
+		spareAccounts.Put(t.spare)
+	}
+	t.view, t.spare = View{}, nil
 }
 
 func (s *SharedLedger) undo(changes []Change) {

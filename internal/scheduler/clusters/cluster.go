@@ -10,6 +10,9 @@ import (
 	"time"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	"github.com/karmada-io/karmada/pkg/util"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,14 +42,22 @@ type Cluster struct {
 	Autoscaled bool
 	// LacksOrdinals is why a StatefulSet's members could not be named in the cluster, or nil.
 	LacksOrdinals *model.Cause
+
+	// version is that of its shape.
+	version uint64
+	// servesCommon is indexed like commonKinds.
+	servesCommon [len(commonKinds)]bool
 }
+
+// commonKinds are of apps/v1.
+var commonKinds = [...]string{"Deployment", "StatefulSet"}
 
 // firstWithOrdinals is the first Kubernetes that keeps a StatefulSet's spec.ordinals by default.
 var firstWithOrdinals = version.MajorMinor(1, 27)
 
 func newCluster(object *clusterv1alpha1.Cluster) *Cluster {
 	c := &Cluster{
-		Name: object.Name, Object: object, Location: LocationOf(object),
+		Name: object.Name, Object: object, Location: LocationOf(object), version: lastVersion.Add(1),
 		ReadyChanged: object.CreationTimestamp.Time, Summary: capacity.Summarize(object), Nodes: capacity.NodesOf(object),
 		Autoscaled: strings.EqualFold(strings.TrimSpace(object.Annotations[v1alpha1.AnnotationAutoscaled]), "true"),
 	}
@@ -57,6 +68,9 @@ func newCluster(object *clusterv1alpha1.Cluster) *Cluster {
 		if architecture, err := settings.Architecture(label); err == nil {
 			c.LabelledArchitectures = []string{architecture}
 		}
+	}
+	for i, kind := range commonKinds {
+		c.servesCommon[i] = object.APIEnablement(appsv1.SchemeGroupVersion.WithKind(kind)) == clusterv1alpha1.APIEnabled
 	}
 	running := object.Status.KubernetesVersion
 	if parsed, err := version.ParseGeneric(running); err == nil && parsed.LessThan(firstWithOrdinals) {
@@ -79,6 +93,30 @@ func LocationOf(object *clusterv1alpha1.Cluster) framework.Location {
 
 // ID is the cluster's name in its members' addresses.
 func (c *Cluster) ID() string { return cmp.Or(c.Object.Labels[v1alpha1.LabelClusterID], c.Name) }
+
+// IsKnownToServe is quick, and false for all but the commonest kinds.
+func (c *Cluster) IsKnownToServe(apiVersion, kind string) bool {
+	i := slices.Index(commonKinds[:], kind)
+	return i >= 0 && apiVersion == "apps/v1" && c.servesCommon[i]
+}
+
+// IsWhere reports whether the cluster has the place and the labels that another version of it had, which may be nil.
+// Any other change matters only under a policy that selects it.
+func (c *Cluster) IsWhere(other *Cluster) bool {
+	return other != nil && reflect.DeepEqual(c.Location, other.Location) &&
+		c.Object.Annotations[v1alpha1.AnnotationRoundTrips] == other.Object.Annotations[v1alpha1.AnnotationRoundTrips]
+}
+
+// IsSelectedBy reports whether a policy names the cluster, in any term and whatever its health.
+func (c *Cluster) IsSelectedBy(placement *policyv1alpha1.Placement) bool {
+	if placement.ClusterAffinity != nil {
+		return util.ClusterMatches(c.Object, *placement.ClusterAffinity)
+	}
+	matches := func(term policyv1alpha1.ClusterAffinityTerm) bool {
+		return util.ClusterMatches(c.Object, term.ClusterAffinity)
+	}
+	return len(placement.ClusterAffinities) == 0 || slices.ContainsFunc(placement.ClusterAffinities, matches)
+}
 
 // sameShape reports whether two versions of a cluster agree in all that a remembered filter may read,
 // in whether room limits them, and in their round trips.

@@ -4,7 +4,6 @@ package clusters
 import (
 	"cmp"
 	"slices"
-	"sync/atomic"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 
@@ -16,13 +15,10 @@ import (
 // Fleet is an immutable view of all Clusters. It never copies or changes the objects that it is given.
 type Fleet struct {
 	clusters []*Cluster
-	index    map[string]int
-	shape    uint64
+	shape    *Shape
 	// distances is nil if no cluster gives round trips.
 	distances func() Distances
 }
-
-var lastShape atomic.Uint64
 
 // NewFleet returns the fleet of the given Clusters, whose names must differ.
 func NewFleet(objects ...*clusterv1alpha1.Cluster) *Fleet {
@@ -35,28 +31,26 @@ func NewFleet(objects ...*clusterv1alpha1.Cluster) *Fleet {
 
 func fleetOf(clusters []*Cluster) *Fleet {
 	slices.SortFunc(clusters, func(a, b *Cluster) int { return cmp.Compare(a.Name, b.Name) })
-	fleet := &Fleet{clusters: clusters, index: make(map[string]int, len(clusters)), shape: lastShape.Add(1)}
+	index := make(map[string]int, len(clusters))
 	for i, c := range clusters {
-		fleet.index[c.Name] = i
+		index[c.Name] = i
 	}
-	fleet.distances = distancesOf(clusters)
-	return fleet
+	return &Fleet{clusters: clusters, shape: shapeOf(clusters, index), distances: distancesOf(clusters)}
 }
 
 // With returns the fleet with a Cluster added or updated, and whether that could change any filter's verdict.
 func (f *Fleet) With(object *clusterv1alpha1.Cluster) (*Fleet, bool) {
 	clusters, updated := slices.Clone(f.clusters), newCluster(object)
-	i, known := f.index[object.Name]
+	i, known := f.shape.index[object.Name]
 	if !known {
 		return fleetOf(append(clusters, updated)), true
 	}
 	clusters[i] = updated
-	next := &Fleet{clusters: clusters, index: f.index, shape: f.shape, distances: f.distances}
-	changed := !sameShape(f.clusters[i], updated)
-	if changed {
-		next.shape, next.distances = lastShape.Add(1), distancesOf(clusters)
+	if sameShape(f.clusters[i], updated) {
+		updated.version = f.clusters[i].version
+		return &Fleet{clusters: clusters, shape: f.shape, distances: f.distances}, false
 	}
-	return next, changed
+	return &Fleet{clusters: clusters, shape: shapeOf(clusters, f.shape.index), distances: distancesOf(clusters)}, true
 }
 
 // Without returns the fleet with a Cluster deleted.
@@ -82,20 +76,20 @@ func (f *Fleet) All() []*Cluster { return f.clusters }
 
 // Index returns a cluster's place in All, and whether the cluster exists.
 func (f *Fleet) Index(name string) (int, bool) {
-	i, known := f.index[name]
+	i, known := f.shape.index[name]
 	return i, known
 }
 
 // Get returns nil for a cluster that does not exist.
 func (f *Fleet) Get(name string) *Cluster {
-	if i, known := f.index[name]; known {
+	if i, known := f.shape.index[name]; known {
 		return f.clusters[i]
 	}
 	return nil
 }
 
 // Shape changes with anything that a remembered filter may read, and not with a heartbeat.
-func (f *Fleet) Shape() uint64 { return f.shape }
+func (f *Fleet) Shape() *Shape { return f.shape }
 
 // IsGone reports whether a cluster has been deleted, or is being.
 func (f *Fleet) IsGone(name string) bool {

@@ -1,15 +1,11 @@
 package controller
 
 import (
-	"bytes"
 	"context"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
-	"github.com/karmada-io/karmada/pkg/util"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -35,38 +31,21 @@ const (
 
 // ManagerOptions returns the scheme and the cache that the controller needs.
 // Objects come out of that cache uncopied, so nothing here may change one that it has read.
-func ManagerOptions() manager.Options {
+func ManagerOptions(schedulerName string) manager.Options {
+	shared := &pools{}
 	return manager.Options{
 		Scheme: hub.NewScheme(),
 		Cache: cache.Options{
 			DefaultUnsafeDisableDeepCopy: ptr.To(true),
 			DefaultTransform:             cache.TransformStripManagedFields(),
-			ByObject:                     map[client.Object]cache.ByObject{&workv1alpha1.Work{}: {Transform: trimWork}},
+			ByObject: map[client.Object]cache.ByObject{
+				&workv1alpha1.Work{}:                   {Transform: shared.digestWork},
+				&workv1alpha2.ResourceBinding{}:        {Transform: shared.compactBindings(schedulerName)},
+				&workv1alpha2.ClusterResourceBinding{}: {Transform: shared.compactBindings(schedulerName)},
+			},
 		},
+		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&workv1alpha1.Work{}}}},
 	}
-}
-
-// trimWork drops the manifests that are never read, which are most of a hub's bytes and all of its Secrets.
-func trimWork(object any) (any, error) {
-	work, is := object.(*workv1alpha1.Work)
-	if !is {
-		return object, nil
-	}
-	work.ManagedFields = nil
-	if work.Labels[delivery.LabelGenerated] != "" {
-		return work, nil
-	}
-	failing := meta.IsStatusConditionFalse(work.Status.Conditions, workv1alpha1.WorkApplied)
-	work.Status = workv1alpha1.WorkStatus{}
-	if failing {
-		work.Status.Conditions = []metav1.Condition{{Type: workv1alpha1.WorkApplied, Status: metav1.ConditionFalse}}
-	}
-	manifests := work.Spec.Workload.Manifests
-	has := func(text string) bool { return len(manifests) == 1 && bytes.Contains(manifests[0].Raw, []byte(text)) }
-	if !has(`"kind":"StatefulSet"`) && (work.Annotations[util.AppliedOverrides] == "" || !has(`"apiVersion":"apps/v1"`)) {
-		work.Spec.Workload.Manifests = nil
-	}
-	return work, nil
 }
 
 func (c *controller) addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
@@ -92,16 +71,9 @@ func (c *controller) addIndexes(ctx context.Context, indexer client.FieldIndexer
 			}
 		}
 	}
-	for _, kind := range []client.Object{&workv1alpha1.Work{}, &policyv1alpha1.OverridePolicy{}} {
-		if err := indexer.IndexField(ctx, kind, indexBinding, func(object client.Object) []string {
-			key := bindingOf(object)
-			return onlyIf(key.Name != "", key.String())
-		}); err != nil {
-			return err
-		}
-	}
-	return indexer.IndexField(ctx, &workv1alpha1.Work{}, indexName, func(object client.Object) []string {
-		return []string{object.GetName()}
+	return indexer.IndexField(ctx, &policyv1alpha1.OverridePolicy{}, indexBinding, func(object client.Object) []string {
+		key := bindingOf(object)
+		return onlyIf(key.Name != "", key.String())
 	})
 }
 

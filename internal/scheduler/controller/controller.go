@@ -41,6 +41,8 @@ type controller struct {
 	client     client.Client
 	store      *store
 	reconciler *reconciler.Reconciler
+	// queue is set before the first worker starts.
+	queue queue
 }
 
 // store implements reconciler.Store.
@@ -51,6 +53,7 @@ type store struct {
 	live          client.Reader
 	schedulerName string
 	fleet         fleetKeeper
+	works         workCache
 }
 
 // Add registers the controller with a manager that was made with ManagerOptions.
@@ -59,14 +62,18 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	live := mgr.GetAPIReader()
 	c.store = &store{Reader: hub.NewReader(c.client, live), client: c.client, live: live, schedulerName: options.SchedulerName}
 	c.reconciler = reconciler.New(reconciler.Options{
-		SchedulerName: options.SchedulerName, Cycle: options.Scheduler, Store: c.store, Now: time.Now,
+		SchedulerName: options.SchedulerName, Cycle: options.Scheduler, Store: c.store, Now: time.Now, Busy: c.isBusy,
 		Listener: &listener{
 			events:  mgr.GetEventRecorderFor(options.SchedulerName), //nolint:staticcheck // Karmada's tools read core events.
 			metrics: newInstruments(metrics.Registry),
 		},
 	})
 	metrics.Registry.MustRegister(gauges{c.reconciler})
-	if err := c.addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
+	err := c.addIndexes(ctx, mgr.GetFieldIndexer())
+	if err == nil {
+		c.store.works, err = newWorkCache(ctx, mgr.GetCache())
+	}
+	if err != nil {
 		return fmt.Errorf("watching Karmada's API; check that --kubeconfig points at Karmada's API server: %w", err)
 	}
 	runner, err := runtimecontroller.New("binding", mgr, runtimecontroller.Options{
@@ -86,6 +93,16 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 
 // Reconcile is first called once the caches are full. A request without a namespace is for a ClusterResourceBinding.
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	wait, err := c.reconciler.Reconcile(ctx, request.NamespacedName)
-	return reconcile.Result{RequeueAfter: wait}, err
+	key := request.NamespacedName
+	wait, err := c.reconciler.Reconcile(ctx, key)
+	result, summary := reconcile.Result{RequeueAfter: wait}, c.reconciler.Summary(key)
+	if summary.Behind {
+		c.catchUpLater(ctx, key)
+	}
+	if how, changes := nextUrgency(&summary, wait, err); changes {
+		if binding, err := hub.GetBinding(ctx, c.client, key); err == nil {
+			result.Priority = priorityOf(binding, how)
+		}
+	}
+	return result, err
 }

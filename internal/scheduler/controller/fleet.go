@@ -35,14 +35,15 @@ func (k *fleetKeeper) current(ctx context.Context, cache client.Reader) (*cluste
 	return k.fleet, nil
 }
 
-// refresh reads a cluster from the cache, which is never older than the event
-// that names it, and reports whether a filter's verdict could have changed.
-func (k *fleetKeeper) refresh(ctx context.Context, cache client.Reader, name string) (reshaped bool) {
+// refresh reads a cluster from the cache, which is never older than the event that names it, and reports whether a filter's
+// verdict could have changed. It returns the cluster as it was and as it is. Either is nil if there is none.
+func (k *fleetKeeper) refresh(ctx context.Context, cache client.Reader, name string) (before, after *clusters.Cluster, reshaped bool) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	if k.fleet == nil {
-		return false
+		return nil, nil, false
 	}
+	before = k.fleet.Get(name)
 	cluster := &clusterv1alpha1.Cluster{}
 	switch err := cache.Get(ctx, client.ObjectKey{Name: name}, cluster); {
 	case err == nil:
@@ -51,5 +52,5 @@ func (k *fleetKeeper) refresh(ctx context.Context, cache client.Reader, name str
 	case client.IgnoreNotFound(err) == nil:
 		k.fleet, reshaped = k.fleet.Without(name), true
 	}
-	return reshaped
+	return before, k.fleet.Get(name), reshaped
 }

@@ -63,13 +63,13 @@ func (s *store) IsCurrent(ctx context.Context, existing *delivery.Existing) (boo
 }
 
 func (s *store) Leftovers(ctx context.Context, key types.NamespacedName) (delivery.Existing, error) {
-	return s.objectsOf(ctx, key, v1alpha1.Workload{})
+	return s.objectsOf(ctx, key)
 }
 
 func (s *store) Existing(ctx context.Context, binding *workv1alpha2.ResourceBinding, policy *hub.Policy) (delivery.Existing, error) {
 	key, resource, kind := client.ObjectKeyFromObject(binding), binding.Spec.Resource, kindOf(binding)
 	self := v1alpha1.Workload{APIVersion: resource.APIVersion, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name}
-	existing, err := s.objectsOf(ctx, key, self)
+	existing, err := s.objectsOf(ctx, key)
 	if err != nil || kind == settings.KindOther {
 		return existing, err
 	}
@@ -88,21 +88,21 @@ func (s *store) Existing(ctx context.Context, binding *workv1alpha2.ResourceBind
 }
 
 // objectsOf reads the Works and the override that were made for a binding.
-func (s *store) objectsOf(ctx context.Context, binding types.NamespacedName, self v1alpha1.Workload) (delivery.Existing, error) {
-	var works workv1alpha1.WorkList
+func (s *store) objectsOf(ctx context.Context, binding types.NamespacedName) (delivery.Existing, error) {
 	var overrides policyv1alpha1.OverridePolicyList
-	for _, list := range []client.ObjectList{&works, &overrides} {
-		if err := s.client.List(ctx, list, client.MatchingFields{indexBinding: binding.String()}); err != nil {
-			return delivery.Existing{}, err
-		}
+	if err := s.client.List(ctx, &overrides, client.MatchingFields{indexBinding: binding.String()}); err != nil {
+		return delivery.Existing{}, err
 	}
-	existing := delivery.Existing{Works: make(map[string]delivery.Work, len(works.Items))}
-	for i := range works.Items {
-		work := &works.Items[i]
-		if generated := delivery.ReadGeneratedWork(work); generated != nil {
-			existing.Generated = append(existing.Generated, *generated)
-		} else if cluster, err := names.GetClusterName(work.Namespace); err == nil {
-			existing.Works[cluster] = delivery.ReadWork(self, work)
+	works, err := s.works.by(indexBinding, binding.String())
+	if err != nil {
+		return delivery.Existing{}, err
+	}
+	existing := delivery.Existing{Works: make(map[string]delivery.Work, len(works))}
+	for _, work := range works {
+		if work.generated != nil {
+			existing.Generated = append(existing.Generated, work.generated.GeneratedWork)
+		} else if cluster, err := names.GetClusterName(work.namespace); err == nil {
+			existing.Works[cluster] = work.view()
 		}
 	}
 	for i := range overrides.Items {
@@ -124,18 +124,17 @@ func (s *store) takenNames(
 		{Kind: delivery.ReportWork}, {Kind: delivery.PeersWork, OldName: true}, {Kind: delivery.PeersWork},
 	} {
 		ours.Workload = self
-		var works workv1alpha1.WorkList
-		if err := s.client.List(ctx, &works, client.MatchingFields{indexName: ours.Key().Name}); err != nil {
+		works, err := s.works.by(indexName, ours.Key().Name)
+		if err != nil {
 			return nil, err
 		}
-		for i := range works.Items {
-			work := &works.Items[i]
-			cluster, err := names.GetClusterName(work.Namespace)
-			if err != nil || bindingOf(work) == binding {
+		for _, work := range works {
+			cluster, err := names.GetClusterName(work.namespace)
+			if err != nil || work.binding == binding {
 				continue
 			}
 			taken[cluster] = fmt.Sprintf("the %s %s is already propagated by a policy", ours.Kind, name)
-			if _, generated := delivery.ReadOrigin(work); generated {
+			if work.generated != nil {
 				taken[cluster] = fmt.Sprintf("the %s %s belongs to another workload of the same name", ours.Kind, name)
 			}
 		}
@@ -153,7 +152,7 @@ func (s *store) takenNames(
 }
 
 func (s *store) Hosting(ctx context.Context, binding *workv1alpha2.ResourceBinding) ([]string, error) {
-	if runsSomething(binding) {
+	if runsSomething(binding) || hub.PolicyKey(binding).Name == "" {
 		return nil, nil
 	}
 	workloads, err := hub.ListBindings(ctx, s.client, client.MatchingFields{indexWorkloadsOf: hub.PolicyKey(binding).String()})

@@ -74,7 +74,7 @@ func (s *store) Deliver(ctx context.Context, write delivery.Write) error {
 }
 
 // RetryWork changes a Work's spec, since nothing else makes Karmada look at it before its back-off ends. A flag that
-// is false and one that is absent mean the same, so the change is between those. The cache lacks most Works' manifests.
+// is false and one that is absent mean the same, so the change is between those.
 func (s *store) RetryWork(ctx context.Context, key types.NamespacedName) error {
 	work := &unstructured.Unstructured{}
 	work.SetAPIVersion(workv1alpha1.GroupVersion.String())
@@ -103,8 +103,8 @@ func flipUnsetFlag(spec map[string]any) bool {
 	return false
 }
 
-// writeObject creates an object if no version of it was read. Otherwise it starts from the cached
-// copy of that version, so that what Karmada and others have added to the object stays.
+// writeObject creates an object if no version of it was read. Otherwise it starts from
+// that version, so that what Karmada and others have added to the object stays.
 func writeObject[T client.Object](
 	ctx context.Context, c client.Client, key types.NamespacedName, version string, remove bool, object T, fill func(T),
 ) error {

@@ -3,11 +3,9 @@ package estimates
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
-	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
@@ -35,20 +33,23 @@ type Hub interface {
 	Sends(ctx context.Context, object client.Reference, cluster string, propagateDeps bool) (bool, error)
 }
 
-// Ask puts one question to the ready clusters that have replicas or are admitted, by their index in the fleet. The estimator may be nil.
-func Ask(ctx context.Context, seen *observe.Observation, admitted func(int) bool, estimator client.Estimator, hub Hub) (*Estimates, error) {
-	asked := clustersToAsk(seen, admitted, estimator)
+// Ask puts one question to the ready clusters that have replicas or are admitted, by their index in the fleet.
+func (q *Inquiry) Ask(ctx context.Context, seen *observe.Observation, admitted func(int) bool) (*Estimates, error) {
+	asked, passedOver := q.clustersToAsk(seen, admitted)
 	if len(asked) == 0 {
-		return &Estimates{}, nil
+		return &Estimates{PassedOver: passedOver}, nil
 	}
-	e := &Estimates{Query: queryOf(seen), Stranded: model.Counts{}}
-	answers := estimator.Estimate(ctx, asked, e.Query)
-	e.Answers = make([]Estimate, 0, len(answers))
-	for _, name := range slices.Sorted(maps.Keys(answers)) {
-		answer := answers[name]
+	e := &Estimates{Query: queryOf(seen), Stranded: model.Counts{}, PassedOver: passedOver, Answers: make([]Estimate, 0, len(asked))}
+	q.hear(ctx, asked, e.Query)
+	for _, c := range asked {
+		name := c.Name
+		answer, heard := q.answers[name]
+		if !heard {
+			continue
+		}
 		estimate := Estimate{Cluster: name, Answer: answer, CountsOwnPods: answer.Source == client.SourceQuorum}
 		var err error
-		if estimate.MissingObject, err = missingObject(ctx, seen, hub, &estimate); err != nil {
+		if estimate.MissingObject, err = missingObject(ctx, seen, q.hub, &estimate); err != nil {
 			return nil, err
 		}
 		stranded, nextOverdue := strandedIn(seen, &estimate)
@@ -59,19 +60,6 @@ func Ask(ctx context.Context, seen *observe.Observation, admitted func(int) bool
 		e.Wake = deadline.Earliest(e.Wake, nextOverdue, retryOf(seen, &estimate))
 	}
 	return e, nil
-}
-
-func clustersToAsk(seen *observe.Observation, admitted func(int) bool, estimator client.Estimator) []*clusterv1alpha1.Cluster {
-	if estimator == nil || !seen.HasReplicas() || seen.Spec.Replicas == 0 {
-		return nil
-	}
-	var asked []*clusterv1alpha1.Cluster
-	for i, c := range seen.Fleet.All() {
-		if c.Ready && estimator.Serves(c.Object) && (seen.Dispatched[c.Name] > 0 || admitted(i)) {
-			asked = append(asked, c.Object)
-		}
-	}
-	return asked
 }
 
 func queryOf(seen *observe.Observation) client.Query {

@@ -18,6 +18,8 @@ type Estimates struct {
 	// Answers is sorted by cluster. It has only the clusters that have an estimator and were asked.
 	Answers []Estimate
 	Query   client.Query
+	// PassedOver marks, by their index in the fleet, the clusters whose estimators were left off a shortlist. It is nil if there was none.
+	PassedOver []bool
 	// Stranded counts the replicas that have been unschedulable for failover-after, and can be removed.
 	Stranded model.Counts
 	// UnreportedRoom is the room of a cluster that has neither an answer nor a resource summary.

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	configv1alpha1 "github.com/karmada-io/karmada/pkg/apis/config/v1alpha1"
@@ -43,14 +44,15 @@ func NewReader(karmada client.Client, live client.Reader) *Reader {
 
 type rememberedTemplate struct {
 	resourceVersion string
-	template        *workload.Template
+	// packed is the template as JSON, which takes a fraction of the memory.
+	packed []byte
 }
 
 // Template reads a workload once for each version of it that its binding names.
 func (r *Reader) Template(ctx context.Context, kind settings.Kind, resource workv1alpha2.ObjectReference) (*workload.Template, error) {
 	if value, found := r.templates.Get(resource.UID); found {
 		if remembered := value.(rememberedTemplate); remembered.resourceVersion == resource.ResourceVersion {
-			return remembered.template, nil
+			return unpack(remembered.packed)
 		}
 	}
 	object := &unstructured.Unstructured{}
@@ -60,10 +62,20 @@ func (r *Reader) Template(ctx context.Context, kind settings.Kind, resource work
 		return nil, fmt.Errorf("reading %s %s/%s: %w", resource.Kind, resource.Namespace, resource.Name, err)
 	}
 	template, err := workload.FromObject(kind, object)
-	if err == nil {
-		r.templates.Add(resource.UID, rememberedTemplate{resource.ResourceVersion, template})
+	if err != nil {
+		return nil, err
 	}
-	return template, err
+	packed, err := json.Marshal(template)
+	if err != nil {
+		return nil, err
+	}
+	r.templates.Add(resource.UID, rememberedTemplate{resource.ResourceVersion, packed})
+	return unpack(packed)
+}
+
+func unpack(packed []byte) (*workload.Template, error) {
+	template := &workload.Template{}
+	return template, json.Unmarshal(packed, template)
 }
 
 // Divisible reports whether a custom kind has a ReviseReplica hook.

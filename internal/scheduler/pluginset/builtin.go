@@ -1,6 +1,7 @@
 package pluginset
 
 import (
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	karmada "github.com/karmada-io/karmada/pkg/scheduler/framework"
 	karmadaplugins "github.com/karmada-io/karmada/pkg/scheduler/framework/plugins"
 	"github.com/karmada-io/karmada/pkg/scheduler/framework/plugins/apienablement"
@@ -22,14 +23,8 @@ func builtIn() runtime.Registry {
 	registry := karmadaplugins.NewInTreeRegistry()
 	registry[quorum.Name], registry[architecture.Name], registry[health.Name] = quorum.New, architecture.New, health.New
 
-	// That the policy does not select a cluster says more than anything else about it. The adapter
-	// also hides the plugin's Score, which gives every cluster nothing, and allocates to say so.
-	registry[clusteraffinity.Name] = rememberedFilter{
-		priority: 1, plain: "the policy does not select it", fix: "add it to the policy's clusterAffinity",
-	}.around(clusteraffinity.New)
-	registry[apienablement.Name] = rememberedFilter{
-		plain: "it does not serve the workload's kind", fix: "install the kind's CRD in it",
-	}.around(apienablement.New)
+	registry[clusteraffinity.Name] = func() (karmada.Plugin, error) { return newAffinityFilter(), nil }
+	registry[apienablement.Name] = func() (karmada.Plugin, error) { return newAPIFilter(), nil }
 	registry[clustereviction.Name] = rememberedFilter{
 		plain: "Karmada is evicting the workload from it", fix: "wait for the binding's gracefulEvictionTasks to end",
 	}.around(clustereviction.New)
@@ -66,11 +61,31 @@ func (f *rememberedFilter) Traits() framework.Traits {
 }
 
 func (f *rememberedFilter) Object(question *karmada.FilterContext) (*framework.Objection, error) {
-	objection, err := objectionIn(f.Filter(question.Context, question.BindingSpec, question.BindingStatus, question.Cluster))
+	return f.objection(question, question.BindingSpec)
+}
+
+func (f *rememberedFilter) objection(q *karmada.FilterContext, spec *workv1alpha2.ResourceBindingSpec) (*framework.Objection, error) {
+	objection, err := objectionIn(f.Filter(q.Context, spec, q.BindingStatus, q.Cluster))
 	if objection != nil {
 		objection.Plain, objection.Fix = f.plain, f.fix
 	}
 	return objection, err
+}
+
+// apiFilter is Karmada's APIEnablement, which by itself searches each cluster's APIs even for the commonest kinds.
+type apiFilter struct{ rememberedFilter }
+
+func newAPIFilter() *apiFilter {
+	return &apiFilter{rememberedFilter{
+		FilterPlugin: &apienablement.APIEnablement{}, plain: "it does not serve the workload's kind", fix: "install the kind's CRD in it",
+	}}
+}
+
+func (f *apiFilter) Object(question *karmada.FilterContext) (*framework.Objection, error) {
+	if resource := &question.BindingSpec.Resource; callOf(question).cluster.IsKnownToServe(resource.APIVersion, resource.Kind) {
+		return nil, nil
+	}
+	return f.rememberedFilter.Object(question)
 }
 
 // holdersScorer adapts a Score plugin of Karmada's that gives nothing to a cluster without replicas.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/deadline"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/estimates"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/observe"
@@ -26,13 +27,20 @@ type Call struct {
 	fleet    pluginFleet
 
 	// question is reused for every cluster, and refusal is the chain's answer to it.
+	cluster  *clusters.Cluster
 	question karmada.FilterContext
 	refusal  *model.Cause
 	// causes lets the many clusters that are refused in the same words share one Cause.
 	causes map[namedObjection]*model.Cause
+	// affinity is nil until a filter has parsed one.
+	affinity *parsedAffinity
+	// timed has the stages that have had a question go through Karmada's runtime.
+	timed [len(filterStages)]bool
 }
 
 type callKey struct{}
+
+func callOf(question *karmada.FilterContext) *Call { return question.Context.Value(callKey{}).(*Call) }
 
 // Call prepares to run the plugins. The estimates are empty until the estimators have been asked.
 func (s *Set) Call(ctx context.Context, seen *observe.Observation, known *estimates.Estimates, members Members) *Call {

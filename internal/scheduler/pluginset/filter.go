@@ -14,6 +14,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 )
 
 // Question is the binding as the filters are to see it.
@@ -28,13 +29,21 @@ func (c *Call) HasFilters(stage framework.FilterStage) bool {
 }
 
 // Filter returns the first refusal of a cluster in one stage, or nil. A plugin that fails is an error, never a refusal.
-func (c *Call) Filter(stage framework.FilterStage, question Question, cluster *clusterv1alpha1.Cluster) (*model.Cause, error) {
-	runner := c.set.stages[stage].runner
-	if runner == nil {
+func (c *Call) Filter(stage framework.FilterStage, question Question, cluster *clusters.Cluster) (*model.Cause, error) {
+	chain := &c.set.stages[stage]
+	if chain.runner == nil {
 		return nil, nil
 	}
-	c.question = karmada.FilterContext{Context: c.ctx, BindingSpec: question.Spec, BindingStatus: question.Status, Cluster: cluster}
-	switch result := runner.RunFilterPlugins(&c.question); result.Code() {
+	c.cluster = cluster
+	c.question = karmada.FilterContext{Context: c.ctx, BindingSpec: question.Spec, BindingStatus: question.Status, Cluster: cluster.Object}
+	var result *karmada.Result
+	// The runtime's metrics cost more than the filters, so they get one cluster as a sample.
+	if c.timed[stage] {
+		result = chain.ask(c, &c.question)
+	} else {
+		result, c.timed[stage] = chain.runner.RunFilterPlugins(&c.question), true
+	}
+	switch result.Code() {
 	case karmada.Success:
 		return nil, nil
 	case karmada.Unschedulable:
@@ -45,7 +54,7 @@ func (c *Call) Filter(stage framework.FilterStage, question Question, cluster *c
 }
 
 // FilterInEveryStage is Filter for all the stages in turn.
-func (c *Call) FilterInEveryStage(question Question, cluster *clusterv1alpha1.Cluster) (*model.Cause, error) {
+func (c *Call) FilterInEveryStage(question Question, cluster *clusters.Cluster) (*model.Cause, error) {
 	for _, stage := range filterStages {
 		if refusal, err := c.Filter(stage, question, cluster); refusal != nil || err != nil {
 			return refusal, err
@@ -90,8 +99,8 @@ func objectionIn(result *karmada.Result) (*framework.Objection, error) {
 	}
 }
 
-// stage is the filters of one framework.FilterStage. They run in Karmada's runtime, which keeps Karmada's metrics,
-// as one plugin: the runtime would take them in map order, and so give another reason for the same refusal each time.
+// stage is the filters of one framework.FilterStage. To Karmada's runtime, which keeps Karmada's metrics,
+// they are one plugin: it would take them in map order, and so give another reason for the same refusal each time.
 type stage struct {
 	filters []filter
 	// runner is nil if there are no filters.
@@ -119,7 +128,10 @@ func (s *stage) Filter(
 var refused = karmada.NewResult(karmada.Unschedulable)
 
 func (s *stage) FilterWithContext(question *karmada.FilterContext) *karmada.Result {
-	call := question.Context.Value(callKey{}).(*Call)
+	return s.ask(callOf(question), question)
+}
+
+func (s *stage) ask(call *Call, question *karmada.FilterContext) *karmada.Result {
 	for i := range s.filters {
 		f := &s.filters[i]
 		if !f.appliesTo(&call.workload) {

@@ -23,6 +23,8 @@ type Set struct {
 	stages   [len(filterStages)]stage
 	scorers  []scorer
 	assigner framework.AssignPlugin
+	// extended says that some plugin is not built in.
+	extended bool
 }
 
 type scorer struct {
@@ -51,6 +53,7 @@ func New(selection []string, extra runtime.Registry) (*Set, error) {
 		if err != nil {
 			return nil, fmt.Errorf("starting plugin %s: %w", name, err)
 		}
+		set.extended = set.extended || extra[name] != nil
 		if assigner, is := plugin.(framework.AssignPlugin); is {
 			set.assigner, assigners = assigner, append(assigners, name)
 		}
@@ -93,6 +96,9 @@ func (s *Set) add(plugin karmada.Plugin) error {
 	}
 	return nil
 }
+
+// IsExtended reports whether a plugin is enabled that is not built in.
+func (s *Set) IsExtended() bool { return s.extended }
 
 // Assigner returns the one Assign plugin.
 func (s *Set) Assigner() framework.AssignPlugin { return s.assigner }

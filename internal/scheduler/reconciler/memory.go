@@ -6,12 +6,15 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // memory is what the reconciler knows beyond the store. A restart loses it.
 type memory struct {
 	mutex    sync.Mutex
 	bindings map[types.NamespacedName]*remembered
+	// wantingRoom has those whose summaries say so, since every heartbeat of every cluster asks for them.
+	wantingRoom sets.Set[types.NamespacedName]
 }
 
 type remembered struct {
@@ -37,7 +40,24 @@ func (m *memory) edit(key types.NamespacedName, change func(*remembered)) {
 }
 
 func (m *memory) setSummary(key types.NamespacedName, summary Summary) {
-	m.edit(key, func(binding *remembered) { binding.summary = summary })
+	m.edit(key, func(binding *remembered) {
+		if binding.summary = summary; summary.WantsRoom {
+			m.wantingRoom.Insert(key)
+		} else {
+			m.wantingRoom.Delete(key)
+		}
+	})
+}
+
+func (m *memory) setBehind(key types.NamespacedName, behind bool) (was bool) {
+	m.edit(key, func(binding *remembered) { was, binding.summary.Behind = binding.summary.Behind, behind })
+	return was
+}
+
+func (m *memory) count() int {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return len(m.bindings)
 }
 
 // supersede notes that a write of ours has replaced the version that was read.
@@ -63,4 +83,5 @@ func (m *memory) forget(key types.NamespacedName) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	delete(m.bindings, key)
+	m.wantingRoom.Delete(key)
 }

@@ -4,12 +4,14 @@ package reconciler
 
 import (
 	"context"
+	"hash/maphash"
 	"sync"
 	"time"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
@@ -24,9 +26,13 @@ const (
 	// No watch shows a cluster's nodes and pods, so what the estimators see is asked for again after a while.
 	unsettledRecheck = 10 * time.Second
 	settledRecheck   = 5 * time.Minute
+	// restingPace is the least time between two such looks on average, however many bindings there are.
+	restingPace = 100 * time.Millisecond
+	// spreadFrom is the time that one look at each takes at that pace, in the largest estate whose looks may all come together.
+	spreadFrom = 10 * time.Second
 )
 
-// Options configure a Reconciler. None may be left out.
+// Options configure a Reconciler. Only Busy may be left out.
 type Options struct {
 	// SchedulerName selects the bindings.
 	SchedulerName string
@@ -34,6 +40,8 @@ type Options struct {
 	Store         Store
 	Listener      Listener
 	Now           func() time.Time
+	// Busy reports whether other bindings wait for a decision. What follows from a new one is then written at the next look.
+	Busy func() bool
 }
 
 // Reconciler is safe for concurrent use, with one call at a time for each binding.
@@ -43,11 +51,16 @@ type Reconciler struct {
 
 	startMutex sync.Mutex
 	started    bool
+	// recalled counts the bindings that there were at the start.
+	recalled int
+	slots    maphash.Seed
 }
 
 // New returns a reconciler that knows nothing yet, as after a restart.
 func New(options Options) *Reconciler {
-	return &Reconciler{options: options, memory: memory{bindings: map[types.NamespacedName]*remembered{}}}
+	return &Reconciler{options: options, slots: maphash.MakeSeed(), memory: memory{
+		bindings: map[types.NamespacedName]*remembered{}, wantingRoom: sets.New[types.NamespacedName](),
+	}}
 }
 
 // IsOurs reports whether a binding is for this scheduler to place.
@@ -69,7 +82,7 @@ func (r *Reconciler) start(ctx context.Context) error {
 	for _, binding := range bindings {
 		r.options.Cycle.Recall(binding, r.options.Now())
 	}
-	r.started = true
+	r.started, r.recalled = true, len(bindings)
 	return nil
 }
 
@@ -104,6 +117,8 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (t
 		// Our own write has yet to reach the cache, and will wake the binding when it does.
 		return conflictRetry, nil
 	}
+	// Writes are never put off twice in a row, or that could go on for ever.
+	mayPutOff := r.options.Busy != nil && !r.memory.setBehind(key, false)
 	policy, err := r.options.Store.Policy(ctx, binding)
 	switch {
 	case err != nil:
@@ -116,10 +131,10 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (t
 	case !policy.IsInStep(binding):
 		return 0, nil
 	}
-	return r.schedule(ctx, binding, policy)
+	return r.schedule(ctx, binding, policy, mayPutOff)
 }
 
-func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub.Policy) (time.Duration, error) {
+func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub.Policy, mayPutOff bool) (time.Duration, error) {
 	input, err := r.read(ctx, binding, policy)
 	if err != nil {
 		return 0, err
@@ -140,8 +155,11 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 	}
 
 	// The binding is written first and is the only truth. All else is derived from it, so a crash here loses nothing.
+	hurried := mayPutOff && r.options.Busy()
+	r.memory.setBehind(keyOf(binding), hurried)
 	stored, err := r.writeDecision(ctx, binding, policy, decision)
 	if err != nil {
+		r.memory.setBehind(keyOf(binding), false)
 		decision.Reservation.Rollback()
 		return 0, err
 	}
@@ -153,7 +171,11 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 			summary.Tolerance = assessed.Tolerance()
 		}
 	}
+	summary.Behind, summary.Timed = hurried && stored != binding, !decision.Wake.IsZero()
 	r.memory.setSummary(keyOf(binding), summary)
+	if summary.Behind {
+		return conflictRetry, nil
+	}
 
 	if decision.Document != nil {
 		if err := r.deliver(ctx, delivery.Plan(decision.Document, &input.Existing)); err != nil {
@@ -164,7 +186,7 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 		return 0, err
 	}
 	nextRetry, err := r.retryWorks(ctx, &input, summary.Mode == v1alpha1.ModeQuorum)
-	return r.nextLook(summary, deadline.Earliest(decision.Wake, nextRetry)), err
+	return r.nextLook(keyOf(binding), summary, deadline.Earliest(decision.Wake, nextRetry)), err
 }
 
 func (r *Reconciler) read(ctx context.Context, binding *Binding, policy *hub.Policy) (scheduler.Input, error) {
@@ -192,16 +214,28 @@ func (r *Reconciler) deliver(ctx context.Context, writes []delivery.Write) error
 	return nil
 }
 
-func (r *Reconciler) nextLook(summary Summary, wake time.Time) time.Duration {
-	wait := settledRecheck
-	if !summary.Settled {
-		wait = unsettledRecheck
+func (r *Reconciler) nextLook(key types.NamespacedName, summary Summary, wake time.Time) time.Duration {
+	wait := unsettledRecheck
+	if summary.Settled {
+		wait = r.restOf(key)
 	}
 	if wake.IsZero() {
 		return wait
 	}
 	// A wait of zero would mean never.
 	return min(wait, max(time.Millisecond, wake.Sub(r.options.Now())))
+}
+
+// restOf is how long a settled binding is left alone. In a large estate each has a time of its own within the period, or all that
+// were looked at together, as at a start, would fall due together ever after.
+func (r *Reconciler) restOf(key types.NamespacedName) time.Duration {
+	period := time.Duration(max(r.memory.count(), r.recalled)) * restingPace
+	if period <= spreadFrom {
+		return settledRecheck
+	}
+	period = max(period, settledRecheck).Truncate(time.Minute)
+	slot := time.Duration(maphash.Comparable(r.slots, key) % uint64(period))
+	return period - (time.Duration(r.options.Now().UnixNano())-slot)%period
 }
 
 func (r *Reconciler) forget(key types.NamespacedName) {

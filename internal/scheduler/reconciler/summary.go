@@ -19,6 +19,10 @@ type Summary struct {
 	WantsRoom bool
 	// Delivering says that the binding has an override or Works of ours, and so depends on what Karmada's Works show.
 	Delivering bool
+	// Behind says that a decision is stored, or is being, and that its other writes are put off until the next look.
+	Behind bool
+	// Timed says that the decision waits for a deadline, such as that of a failover.
+	Timed bool
 
 	// The rest is zero for a resource without replicas.
 	Workload v1alpha1.Workload
@@ -72,6 +76,13 @@ func (r *Reconciler) Summary(key types.NamespacedName) Summary {
 		return binding.summary
 	}
 	return Summary{}
+}
+
+// WantingRoom lists the bindings whose summaries have WantsRoom.
+func (r *Reconciler) WantingRoom() []types.NamespacedName {
+	r.memory.mutex.Lock()
+	defer r.memory.mutex.Unlock()
+	return r.memory.wantingRoom.UnsortedList()
 }
 
 // Summaries is an iterator over every binding's summary. The loop's body must not call the reconciler.

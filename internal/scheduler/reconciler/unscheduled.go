@@ -42,5 +42,5 @@ func (r *Reconciler) watchOver(ctx context.Context, binding *Binding, why v1alph
 	}
 	summary.Phase = v1alpha1.PhaseHeld
 	r.memory.setSummary(keyOf(binding), summary)
-	return r.nextLook(summary, wake), nil
+	return r.nextLook(keyOf(binding), summary, wake), nil
 }

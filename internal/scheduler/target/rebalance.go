@@ -43,7 +43,7 @@ func (c *chooser) rebalance(better *candidates.Set, counts model.Counts) *Target
 	case s.RebalanceAfter == settings.Never:
 		warning := fmt.Sprintf("a better placement is available (%s), and %s is never; set it, or use a WorkloadRebalancer",
 			describeCounts(counts), v1alpha1.SettingRebalanceAfter)
-		return &Target{Counts: c.running, Candidates: c.current, Warnings: []string{warning}}
+		return &Target{Counts: c.running, Candidates: c.current, Forgone: counts, Warnings: []string{warning}}
 	case !waited:
 		target := postponed(v1alpha1.ReasonRebalancePending, "starts at "+due.Format(time.RFC3339))
 		target.NotBefore, target.Wake = due, due

@@ -30,6 +30,8 @@ type Target struct {
 	// Postponed says why the move to it may not start yet, or is nil. NotBefore is when it may, if only time is lacking.
 	Postponed *framework.Refusal
 	NotBefore time.Time
+	// Forgone is a better placement to which the workload may never move, or nil.
+	Forgone model.Counts
 	// Best says that no placement is better, which is all that a WorkloadRebalancer asks for.
 	Best bool
 

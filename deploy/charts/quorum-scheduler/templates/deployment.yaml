@@ -66,6 +66,11 @@ spec:
           env:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
+            - name: MEMORY_LIMIT_MIB
+              valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: 1Mi}}
+            # A million bytes for each MiB is 95% of the limit. Go then collects more often instead of being killed.
+            - name: GOMEMLIMIT
+              value: $(MEMORY_LIMIT_MIB)000000
           ports:
             - {name: quorum-metrics, containerPort: 8080}
             {{- if $connect.enabled }}

@@ -1,0 +1,44 @@
+package candidates
+
+import (
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/capacity"
+)
+
+// Claim is the room that a decision has counted on. It outlives the Sets that it came from.
+type Claim struct {
+	limits limits
+	counts model.Counts
+	// gaining has the candidates whose count is above what they run.
+	gaining []Candidate
+}
+
+// Claim notes that the clusters of a set are to have some counts.
+func (s *Sets) Claim(set *Set, counts model.Counts) *Claim {
+	claim := &Claim{counts: counts}
+	for name, count := range counts {
+		if c := set.Find(name); c != nil && count > c.Running {
+			claim.gaining = append(claim.gaining, *c)
+		}
+	}
+	if len(claim.gaining) > 0 {
+		claim.limits = newLimits(&s.from, s.running)
+	}
+	return claim
+}
+
+// Holds reports whether others have left the claim its room, in a later view of the ledger than the one that it was made from.
+func (c *Claim) Holds(now capacity.View) bool {
+	if len(c.gaining) == 0 {
+		return true
+	}
+	later, sources := c.limits, *c.limits.Sources
+	sources.Ledger, later.Sources = now, &sources
+	for i := range c.gaining {
+		candidate := &c.gaining[i]
+		if later.byRoom(candidate).Capacity < min(c.counts[candidate.Name], c.limits.byRoom(candidate).Capacity) {
+			return false
+		}
+	}
+	return true
+}
