@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	"github.com/karmada-io/karmada/pkg/util"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -136,6 +138,26 @@ func TestConfigMapAloneObeysTheConstraints(t *testing.T) {
 	s.create(config, policy)
 	s.await("two clusters", func(p placed) bool { return len(p.binding.Spec.Clusters) == 2 })
 	s.awaitCopies(config, 2)
+}
+
+// The fleet runs without Karmada's feature gate, so the test makes the two edits that a MultiClusterService would.
+func TestServiceThatAMultiClusterServiceTakesFromThePolicy(t *testing.T) {
+	s := newParallelScene(t)
+	service := s.object("{apiVersion: v1, kind: Service, spec: {clusterIP: None, ports: [{port: 80}]}}")
+	s.create(service, s.policyOf(service))
+	s.awaitCopies(service, 3)
+	edit(s, service, func(service *unstructured.Unstructured) {
+		service.SetLabels(map[string]string{util.ResourceTemplateClaimedByLabel: util.MultiClusterServiceKind})
+	})
+	s.eventually("the Service in a fourth cluster", func() error {
+		s.editBinding(func(binding *workv1alpha2.ResourceBinding) {
+			binding.Labels[workv1alpha2.BindingManagedByLabel] = util.MultiClusterServiceKind
+			binding.Spec.Placement = &policyv1alpha1.Placement{
+				ClusterAffinity: &policyv1alpha1.ClusterAffinity{ClusterNames: []string{"a", "b", "c", "d"}},
+			}
+		})
+		return world.Cluster("d").Client.Get(s.Context(), client.ObjectKeyFromObject(service), service.DeepCopy())
+	})
 }
 
 func TestWhatRunsOnceStaysWhole(t *testing.T) {

@@ -30,7 +30,11 @@ func PolicyKey(binding metav1.Object) types.NamespacedName {
 }
 
 // GetPolicy returns nil when no living policy claims the binding.
-func GetPolicy(ctx context.Context, reader client.Reader, binding metav1.Object) (*Policy, error) {
+func GetPolicy(ctx context.Context, reader client.Reader, binding *workv1alpha2.ResourceBinding) (*Policy, error) {
+	// A MultiClusterService that takes a Service from a policy gives the binding a placement of its own, and leaves its schedulerName.
+	if binding.Labels[workv1alpha2.BindingManagedByLabel] != "" && binding.Spec.Placement != nil {
+		return &Policy{Spec: &policyv1alpha1.PropagationSpec{Placement: *binding.Spec.Placement}}, nil
+	}
 	key := PolicyKey(binding)
 	if key.Name == "" {
 		return nil, nil
