@@ -2,6 +2,7 @@ package real_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/manual"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
@@ -92,14 +94,21 @@ func (e *ensembles) runAgents(ctx context.Context, example *example, tag string)
 	if err != nil {
 		return err
 	}
+	var faults []error
 	for _, member := range placement.Members {
 		var pod corev1.Pod
 		if err := e.Cluster(member.Cluster).Client.Get(ctx, podKey(member), &pod); err != nil {
 			return err
 		}
-		if image := pod.Spec.InitContainers[0].Image; !strings.HasSuffix(image, ":"+tag) {
-			return fmt.Errorf("%s runs %s, and the placement is %s: %s", member.Name, image, placement.Phase, placement.Message)
+		image := pod.Spec.InitContainers[0].Image
+		if strings.HasSuffix(image, ":"+tag) {
+			continue
+		}
+		faults = append(faults, fmt.Errorf("%s runs %s, and the placement is %s: %s", member.Name, image, placement.Phase, placement.Message))
+		// A user does as the message says.
+		if strings.HasSuffix(placement.Message, "delete pod "+member.Name) {
+			faults = append(faults, e.Cluster(member.Cluster).Client.Delete(ctx, &pod, client.Preconditions{UID: &pod.UID}))
 		}
 	}
-	return nil
+	return errors.Join(faults...)
 }

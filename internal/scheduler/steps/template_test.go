@@ -371,6 +371,14 @@ func TestNoPodIsCuredWhileAReadyLeaverMayGoAtAnyMoment(t *testing.T) {
 	}
 }
 
+func TestThePodThatKubernetesMayNotReplaceBesideAVacantOneIsNamed(t *testing.T) {
+	r := vacated(t)
+	r.template = 2
+	r.apply()
+	r.decide()
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonWaitingForPods, "if none has restarted in a minute, delete pod zk-1")
+}
+
 func TestAPodThatMayHaveTheOldTemplateAboveAVacantOneIsNamed(t *testing.T) {
 	r := vacated(t)
 	r.template = 2

@@ -174,7 +174,27 @@ func (u *update) waiting(s *situation) answer {
 			message += ", or take the cluster out of the policy if its nodes are dead"
 		}
 	}
+	if next := u.nextBesideVacancy(s); next != nil {
+		message += "; under the feature gate MaxUnavailableStatefulSet, Kubernetes replaces no pod beside a vacant one, " +
+			"so if none has restarted in a minute, delete pod " + next.Name
+	}
 	return s.timed(u.since, waitFor(v1alpha1.ReasonWaitingForPods, message))
+}
+
+// nextBesideVacancy returns the member that Kubernetes should be replacing now in a host with a vacant pod, or nil.
+func (u *update) nextBesideVacancy(s *situation) *v1alpha1.Member {
+	h, status := u.host, u.status(s)
+	_, staying := s.countIn(h.name)
+	if len(s.vacancies(h)) == 0 || status == nil || u.shieldedFor != 0 ||
+		!s.podsAreReady(h, status) || s.health.ofHost(h.name).ready < staying {
+		return nil
+	}
+	for _, member := range s.membersIn(h.name) {
+		if position := h.position(member); position == status.Replicas-status.Updated-1 && position >= s.podsKeptOld(h) {
+			return member
+		}
+	}
+	return nil
 }
 
 func (u *update) end(s *situation, how result) {
