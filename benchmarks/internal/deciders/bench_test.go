@@ -20,10 +20,12 @@ func fleetOf(clusters int) []*clusterv1alpha1.Cluster {
 	return seeded.Clusters(rand.New(rand.NewPCG(1, 1)), clusters, 10)
 }
 
-func run(b *testing.B, side func(deciders.Pair) deciders.Decider, job deciders.Job, clusters []*clusterv1alpha1.Cluster, newPolicies bool) {
+func run(
+	b *testing.B, side func(deciders.Pair) deciders.Decider, job deciders.Job, clusters []*clusterv1alpha1.Cluster, novelty deciders.Novelty,
+) {
 	pair, err := deciders.New()
 	must.Succeed(b, err)
-	stream, err := deciders.NewStream(side(pair), job, clusters, newPolicies)
+	stream, err := deciders.NewStream(side(pair), job, clusters, novelty)
 	must.Succeed(b, err)
 	must.Succeed(b, stream.Next(deciders.KnownPolicies)(b.Context()))
 	decide := stream.Next(b.N)
@@ -37,21 +39,21 @@ func run(b *testing.B, side func(deciders.Pair) deciders.Decider, job deciders.J
 func ours(pair deciders.Pair) deciders.Decider    { return pair.Ours }
 func karmada(pair deciders.Pair) deciders.Decider { return pair.Karmada }
 
-func compare(b *testing.B, newPolicies bool) {
+func compare(b *testing.B, novelty deciders.Novelty) {
 	for _, size := range []int{100, 1000} {
 		clusters := fleetOf(size)
 		for _, job := range deciders.Jobs {
 			name := fmt.Sprintf("clusters=%d/%s", size, job.Name)
-			b.Run(name+"/ours", func(b *testing.B) { run(b, ours, job, clusters, newPolicies) })
-			b.Run(name+"/karmada", func(b *testing.B) { run(b, karmada, job, clusters, newPolicies) })
+			b.Run(name+"/ours", func(b *testing.B) { run(b, ours, job, clusters, novelty) })
+			b.Run(name+"/karmada", func(b *testing.B) { run(b, karmada, job, clusters, novelty) })
 		}
 	}
 }
 
 // One whole decision: filter, score, assign, the first step and the document.
-func BenchmarkDecision(b *testing.B) { compare(b, false) }
+func BenchmarkDecision(b *testing.B) { compare(b, deciders.Known) }
 
-func BenchmarkFirstDecision(b *testing.B) { compare(b, true) }
+func BenchmarkFirstDecision(b *testing.B) { compare(b, deciders.NewPolicy) }
 
 // Karmada cannot place by latency, so it gets the same fleet and policies without clients-in.
 func BenchmarkClientsIn(b *testing.B) {
@@ -63,8 +65,8 @@ func BenchmarkClientsIn(b *testing.B) {
 	}
 	for _, job := range deciders.Jobs {
 		if job.Kind == seeded.Ensemble {
-			b.Run(job.Name+"/ours", func(b *testing.B) { run(b, nearClients, job, clusters, false) })
-			b.Run(job.Name+"/karmada", func(b *testing.B) { run(b, karmada, job, clusters, false) })
+			b.Run(job.Name+"/ours", func(b *testing.B) { run(b, nearClients, job, clusters, deciders.Known) })
+			b.Run(job.Name+"/karmada", func(b *testing.B) { run(b, karmada, job, clusters, deciders.Known) })
 		}
 	}
 }
@@ -80,7 +82,7 @@ func BenchmarkReplicas(b *testing.B) {
 	}
 	for _, replicas := range []int32{100, 100_000} {
 		job := deciders.Job{Kind: seeded.Deployment, Replicas: replicas, Placement: seeded.DynamicWeights}
-		b.Run(fmt.Sprintf("replicas=%d/ours", replicas), func(b *testing.B) { run(b, ours, job, clusters, false) })
-		b.Run(fmt.Sprintf("replicas=%d/karmada", replicas), func(b *testing.B) { run(b, karmada, job, clusters, false) })
+		b.Run(fmt.Sprintf("replicas=%d/ours", replicas), func(b *testing.B) { run(b, ours, job, clusters, deciders.Known) })
+		b.Run(fmt.Sprintf("replicas=%d/karmada", replicas), func(b *testing.B) { run(b, karmada, job, clusters, deciders.Known) })
 	}
 }

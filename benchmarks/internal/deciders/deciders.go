@@ -71,6 +71,11 @@ func (p Pair) WithSettings(annotations map[string]string) Decider {
 	return &ours{scheduler: p.Ours.(*ours).scheduler, settings: annotations}
 }
 
+// UseEstimator has our side ask other estimators.
+func (p Pair) UseEstimator(estimators estimator.Estimator) {
+	p.Ours.(*ours).scheduler.Estimator = estimators
+}
+
 func (o *ours) Load(objects []*clusterv1alpha1.Cluster) error {
 	o.fleet = clusters.NewFleet(objects...)
 	return nil

@@ -35,13 +35,25 @@ var Jobs = []Job{
 	{"Deployment of 10, dynamic weights", seeded.Deployment, 10, seeded.DynamicWeights},
 }
 
+// Novelty is what is new to a scheduler at each decision, besides the workload.
+type Novelty int
+
+// The novelties.
+const (
+	// Known has only a Cluster's status change.
+	Known Novelty = iota
+	NewPolicy
+	// NewLabel changes a label of that Cluster too.
+	NewLabel
+)
+
 // Stream feeds a Decider with new workloads, and a Cluster's status update before
 // each. Streams of one job and one fleet are alike.
 type Stream struct {
-	decider     Decider
-	job         Job
-	clusters    []*clusterv1alpha1.Cluster
-	newPolicies bool
+	decider  Decider
+	job      Job
+	clusters []*clusterv1alpha1.Cluster
+	novelty  Novelty
 
 	random *rand.Rand
 	made   int
@@ -49,9 +61,15 @@ type Stream struct {
 }
 
 // NewStream loads the clusters into the decider.
-func NewStream(decider Decider, job Job, clusters []*clusterv1alpha1.Cluster, newPolicies bool) (*Stream, error) {
-	stream := &Stream{decider: decider, job: job, clusters: clusters, newPolicies: newPolicies, random: rand.New(rand.NewPCG(1, 1))}
+func NewStream(decider Decider, job Job, clusters []*clusterv1alpha1.Cluster, novelty Novelty) (*Stream, error) {
+	stream := &Stream{decider: decider, job: job, clusters: clusters, novelty: novelty, random: rand.New(rand.NewPCG(1, 1))}
 	return stream, decider.Load(clusters)
+}
+
+// Numbered keeps the stream's workloads apart from those of a stream with another number.
+func (s *Stream) Numbered(number int) *Stream {
+	s.made = number * 1_000_000_000
+	return s
 }
 
 // Next makes the inputs of some decisions, and returns the work to be timed.
@@ -59,6 +77,9 @@ func (s *Stream) Next(count int) func(context.Context) error {
 	updates, bindings := make([]*clusterv1alpha1.Cluster, count), make([]*workv1alpha2.ResourceBinding, count)
 	for i := range count {
 		updates[i], bindings[i] = seeded.Heartbeat(s.random, s.clusters[s.random.IntN(len(s.clusters))]), s.binding()
+		if s.novelty == NewLabel {
+			updates[i].Labels["example.com/revision"] = fmt.Sprint(s.made)
+		}
 	}
 	return func(ctx context.Context) error {
 		for i, binding := range bindings {
@@ -85,7 +106,7 @@ func (s *Stream) Next(count int) func(context.Context) error {
 func (s *Stream) binding() *workv1alpha2.ResourceBinding {
 	s.made++
 	policy := s.made
-	if !s.newPolicies {
+	if s.novelty != NewPolicy {
 		policy %= KnownPolicies
 	}
 	name, placement := fmt.Sprint("policy-", policy), s.job.Placement()

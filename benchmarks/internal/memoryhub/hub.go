@@ -25,13 +25,12 @@ import (
 // Hub serves on loopback until it is closed.
 type Hub struct {
 	server *httptest.Server
-	mapper *meta.DefaultRESTMapper
 
 	mutex       sync.Mutex
 	collections map[string]*collection
 	version     int64
 	writes      int
-	onPatch     func(key client.ObjectKey, object []byte)
+	onWrite     func(key client.ObjectKey, patched []byte)
 }
 
 type collection struct {
@@ -47,12 +46,12 @@ type stored struct {
 
 // New serves the given kinds, each with the scope that it maps to.
 func New(kinds map[schema.GroupVersionKind]meta.RESTScope) *Hub {
-	h := &Hub{mapper: meta.NewDefaultRESTMapper(nil), collections: map[string]*collection{}}
-	for kind, scope := range kinds {
-		h.mapper.Add(kind, scope)
+	h := &Hub{collections: map[string]*collection{}}
+	for kind := range kinds {
 		h.collections[resourceOf(kind)] = &collection{kind: kind, objects: map[client.ObjectKey]stored{}, watchers: map[*watcher]struct{}{}}
 	}
 	mux := http.NewServeMux()
+	serveDiscovery(mux, kinds)
 	mux.HandleFunc("GET /apis/{group}/{version}/{resource}", h.watch)
 	for _, suffix := range []string{"", "/{name}", "/{name}/status"} {
 		mux.HandleFunc("/apis/{group}/{version}/namespaces/{namespace}/{resource}"+suffix, h.serve)
@@ -78,9 +77,6 @@ func (h *Hub) Config() *rest.Config {
 	}
 }
 
-// Mapper stands in for discovery.
-func (h *Hub) Mapper() meta.RESTMapper { return h.mapper }
-
 // Close ends every watch, and the server.
 func (h *Hub) Close() {
 	h.server.CloseClientConnections()
@@ -94,11 +90,29 @@ func (h *Hub) Writes() int {
 	return h.writes
 }
 
-// OnPatch has every object passed to observe as a client's patch leaves it. observe must not call the hub.
-func (h *Hub) OnPatch(observe func(key client.ObjectKey, object []byte)) {
+// Bytes is the memory that the objects take, which is not a client's.
+func (h *Hub) Bytes() (total int64) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.onPatch = observe
+	for _, c := range h.collections {
+		for _, object := range c.objects {
+			total += int64(cap(object.body))
+		}
+	}
+	return total
+}
+
+// OnWrite has observe called at every write of a client's, and once more with the result of a patch. It must not call the hub.
+func (h *Hub) OnWrite(observe func(key client.ObjectKey, patched []byte)) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.onWrite = observe
+}
+
+func (h *Hub) noteWrite(key client.ObjectKey, patched []byte) {
+	if h.onWrite != nil {
+		h.onWrite(key, patched)
+	}
 }
 
 // Put creates or replaces objects, which must say their kind, and sets their resourceVersion.
@@ -133,6 +147,7 @@ func (c *collection) store(key client.ObjectKey, object stored) {
 func (h *Hub) dropEvent(w http.ResponseWriter, _ *http.Request) {
 	h.mutex.Lock()
 	h.writes++
+	h.noteWrite(client.ObjectKey{}, nil)
 	h.mutex.Unlock()
 	reply(w, []byte(`{"apiVersion":"v1","kind":"Event"}`), nil)
 }
@@ -169,6 +184,7 @@ func (h *Hub) answer(r *http.Request, body []byte) ([]byte, error) {
 	}
 	if r.Method != http.MethodGet {
 		h.writes++
+		h.noteWrite(key, nil)
 	}
 	old, exists := c.objects[key]
 	switch lock := sent.Metadata.ResourceVersion; {
@@ -200,8 +216,8 @@ func (h *Hub) answer(r *http.Request, body []byte) ([]byte, error) {
 		return nil, err
 	}
 	c.store(key, next)
-	if r.Method == http.MethodPatch && h.onPatch != nil {
-		h.onPatch(key, next.body)
+	if r.Method == http.MethodPatch {
+		h.noteWrite(key, next.body)
 	}
 	return next.body, nil
 }

@@ -21,6 +21,8 @@ const (
 	Times        Unit = "times"
 	Cases        Unit = "cases"
 	Writes       Unit = "writes"
+	Calls        Unit = "calls"
+	Cores        Unit = "cores"
 )
 
 func (u Unit) moreIsBetter() bool { return u == Percent || u == PerSecond }
@@ -86,7 +88,7 @@ func (u Unit) format(value float64) string {
 		return number(math.Floor(value*10+1e-9)/10) + "%"
 	case Times:
 		return number(value) + "×"
-	case Cases, Writes:
+	case Cases, Writes, Calls:
 		return number(value)
 	}
 	return number(value) + " " + string(u)
@@ -96,7 +98,7 @@ var headings = []string{"Case", "Ours", "Karmada", "Advantage", "Target", "Resul
 
 func (r Row) cells() []string {
 	var advantage, result string
-	if r.Unit == Milliseconds || r.Unit == Megabytes || r.Unit == PerSecond {
+	if (r.Unit == Milliseconds || r.Unit == Megabytes || r.Unit == PerSecond) && r.Ours != 0 && r.Karmada != 0 {
 		advantage = Times.format(r.advantage())
 	}
 	if r.Met != nil {

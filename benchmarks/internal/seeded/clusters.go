@@ -179,6 +179,14 @@ func Failed(c *clusterv1alpha1.Cluster) *clusterv1alpha1.Cluster {
 	return c
 }
 
+// Returned returns a Cluster as it is just after an outage, given the one from before.
+func Returned(c *clusterv1alpha1.Cluster) *clusterv1alpha1.Cluster {
+	c = c.DeepCopy()
+	meta.FindStatusCondition(c.Status.Conditions, clusterv1alpha1.ClusterConditionReady).LastTransitionTime = metav1.Now()
+	c.Generation += 2
+	return c
+}
+
 // LeaveRoom makes a Cluster fit just so many more replicas of any Workload.
 func LeaveRoom(c *clusterv1alpha1.Cluster, replicas int32) {
 	summary := c.Status.ResourceSummary

@@ -36,14 +36,14 @@ func estimatorAccuracy(ctx context.Context, o Options) (_ []report.Row, err erro
 	}
 	defer func() { err = errors.Join(err, restore()) }()
 
-	outcomes := make([]accuracy.Outcome, o.AccuracyCases)
+	outcomes := make([]accuracy.Outcome, o.AccuracyCases+o.AccuracyCases/4)
 	var begun atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for _, cluster := range f.Clusters {
 		group.Go(func() error {
 			karmada, err := estimators.WatchKarmada(ctx, cluster.Name, cluster.Config)
 			ours := client.InProcess{cluster.Name: server.Watch(ctx, cluster.Name, cluster.Clientset, time.Hour)}
-			runner := accuracy.Runner{Cluster: cluster, InProcess: []client.Estimator{ours, karmada}}
+			runner := accuracy.Runner{Cluster: cluster, InProcess: []client.Estimator{ours, karmada}, WaitForEither: 3 * time.Second}
 			for err == nil {
 				i := int(begun.Add(1)) - 1
 				if i >= len(outcomes) {
@@ -52,7 +52,11 @@ func estimatorAccuracy(ctx context.Context, o Options) (_ []report.Row, err erro
 				if i%20 == 0 {
 					o.say("case %d of %d", i+1, len(outcomes))
 				}
-				outcomes[i], err = runner.Run(ctx, accuracy.Generate(o.Seed+uint64(i)))
+				generate := accuracy.Generate
+				if i >= o.AccuracyCases {
+					generate = accuracy.GenerateEveryday
+				}
+				outcomes[i], err = runner.Run(ctx, generate(o.Seed+uint64(i)))
 			}
 			return err
 		})
@@ -61,12 +65,17 @@ func estimatorAccuracy(ctx context.Context, o Options) (_ []report.Row, err erro
 		return nil, err
 	}
 
+	rows := accuracyRows("hard cases", outcomes[:o.AccuracyCases])
+	rows[0].Headline = "Estimates that match kube-scheduler, in hard cases"
+	return append(rows, accuracyRows("everyday pods", outcomes[o.AccuracyCases:])...), nil
+}
+
+func accuracyRows(kind string, outcomes []accuracy.Outcome) []report.Row {
 	ours, karmada := accuracy.Tally(outcomes, client.SourceQuorum), accuracy.Tally(outcomes, client.SourceKarmada)
-	cases := thousands(len(outcomes)) + " cases, "
+	cases := fmt.Sprintf("%s %s, ", thousands(len(outcomes)), kind)
 	count := func(name string, ours, karmada int) report.Row {
 		return report.Row{Case: cases + name, Unit: report.Cases, Ours: float64(ours), Karmada: float64(karmada)}
 	}
 	exact := shareRow(cases+"exact", ours.Exact, karmada.Exact, len(outcomes)).AtLeast(98)
-	exact.Headline = "Estimates that match kube-scheduler"
-	return []report.Row{exact, count("too high", ours.High, karmada.High).AtMost(0), count("too low", ours.Low, karmada.Low)}, nil
+	return []report.Row{exact, count("too high", ours.High, karmada.High).AtMost(0), count("too low", ours.Low, karmada.Low)}
 }

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
+	"time"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
@@ -15,17 +15,16 @@ import (
 	"github.com/karmada-io/karmada/pkg/util"
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/deciders"
+	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/measure"
 	"github.com/quorum-scheduler/quorum-scheduler/benchmarks/internal/memoryhub"
+	estimator "github.com/quorum-scheduler/quorum-scheduler/estimator/client"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/controller"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/poll"
 )
 
 // contender is a whole scheduler, with its watches, queue and writes, that runs in this process.
@@ -47,7 +46,8 @@ func withApplied(binding *workv1alpha2.ResourceBinding, applied policyv1alpha1.P
 	return binding, err
 }
 
-type ourController struct{}
+// ourController asks no estimators unless it is given some.
+type ourController struct{ estimators estimator.Estimator }
 
 // ourWorkers is the default of --concurrent-binding-syncs.
 const ourWorkers = 16
@@ -61,14 +61,16 @@ func (ourController) adopt(binding *workv1alpha2.ResourceBinding) (*workv1alpha2
 	return withApplied(binding, applied)
 }
 
-func (ourController) start(ctx context.Context, running *sync.WaitGroup, hub *memoryhub.Hub, e *estate) error {
+func (c ourController) start(ctx context.Context, running *sync.WaitGroup, hub *memoryhub.Hub, e *estate) error {
 	options := controller.ManagerOptions(ourScheduler)
 	options.Metrics.BindAddress, options.Controller.SkipNameValidation = "0", new(true)
-	options.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return hub.Mapper(), nil }
 	mgr, managerErr := manager.New(hub.Config(), options)
 	cycle, cycleErr := deciders.NewCycle()
 	if err := errors.Join(managerErr, cycleErr); err != nil {
 		return err
+	}
+	if c.estimators != nil {
+		cycle.Estimator = c.estimators
 	}
 	// The global registry takes the controller's metrics only once, and would keep it alive.
 	registry, global := prometheus.NewRegistry(), metrics.Registry
@@ -79,8 +81,18 @@ func (ourController) start(ctx context.Context, running *sync.WaitGroup, hub *me
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	running.Go(func() { fail(mgr.Start(ctx)) })
-	err = poll.Until(ctx, patience, func(context.Context) error { return allStable(registry, len(e.bindings)) })
-	return errors.Join(err, context.Cause(ctx))
+	return errors.Join(awaitStable(ctx, registry, len(e.bindings)), context.Cause(ctx))
+}
+
+func awaitStable(ctx context.Context, registry prometheus.Gatherer, workloads int) error {
+	for {
+		err := allStable(registry, workloads)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		// Gathering takes time in proportion to the workloads, and it is the scheduler's time.
+		time.Sleep(50*time.Millisecond + time.Duration(workloads)*100*time.Microsecond)
+	}
 }
 
 func allStable(registry prometheus.Gatherer, workloads int) error {
@@ -142,21 +154,22 @@ func (k karmadaController) start(ctx context.Context, running *sync.WaitGroup, h
 		return err
 	}
 	running.Go(func() { s.Run(ctx) })
+	return k.awaitStart(ctx, hub, e)
+}
 
+func (k karmadaController) awaitStart(ctx context.Context, hub *memoryhub.Hub, e *estate) error {
 	// Its one queue is in order of arrival. The first probe may come among the initial bindings, and the second comes after them.
 	probe, err := k.adopt(e.bindings[0])
 	if err != nil {
 		return err
 	}
 	for range 2 {
-		seen := awaitPatches(hub, 1, func(b *workv1alpha2.ResourceBinding) bool {
-			return b.Status.SchedulerObservedGeneration == b.Generation
-		})
+		patches := startJournal(hub, measure.Wall)
 		probe.Generation++
 		if err := hub.Put(probe); err != nil {
 			return err
 		}
-		if err := seen(ctx); err != nil {
+		if err := patches.end(ctx, hub, 1, 100*time.Millisecond); err != nil {
 			return err
 		}
 	}

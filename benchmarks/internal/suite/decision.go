@@ -14,7 +14,8 @@ import (
 // regions is how many the larger fleets have.
 const regions = 10
 
-func decisions(newPolicies bool, timesFaster float64, headline string) func(context.Context, Options) ([]report.Row, error) {
+// decisions has one target for fleets of under 1,000 clusters, which may be zero for none, and one for the rest.
+func decisions(novelty deciders.Novelty, small, large float64, headline string) func(context.Context, Options) ([]report.Row, error) {
 	return func(ctx context.Context, o Options) ([]report.Row, error) {
 		var rows []report.Row
 		for _, size := range o.Clusters {
@@ -25,8 +26,8 @@ func decisions(newPolicies bool, timesFaster float64, headline string) func(cont
 				if err != nil {
 					return nil, err
 				}
-				ours, oursErr := deciders.NewStream(pair.Ours, job, clusters, newPolicies)
-				karmada, karmadaErr := deciders.NewStream(pair.Karmada, job, clusters, newPolicies)
+				ours, oursErr := deciders.NewStream(pair.Ours, job, clusters, novelty)
+				karmada, karmadaErr := deciders.NewStream(pair.Karmada, job, clusters, novelty)
 				if err := errors.Join(oursErr, karmadaErr); err != nil {
 					return nil, err
 				}
@@ -34,7 +35,12 @@ func decisions(newPolicies bool, timesFaster float64, headline string) func(cont
 				if err != nil {
 					return nil, err
 				}
-				row := timeRow(fmt.Sprintf("%s clusters, %s", thousands(size), job.Name), times[0], times[1]).Better(timesFaster)
+				row := timeRow(fmt.Sprintf("%s clusters, %s", thousands(size), job.Name), times[0], times[1])
+				if size >= 1000 {
+					row = row.Better(large)
+				} else if small > 0 {
+					row = row.Better(small)
+				}
 				if size == 1000 && i == 0 {
 					row.Headline = headline
 				}

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -20,10 +21,10 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	schedulerhub "github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
 )
 
 const (
-	estateClusters = 100
 	// Each of the teams has a namespace, and a policy that names some of the clusters.
 	teams, teamClusters = 100, 20
 	// One workload in so many is an ensemble of five. The rest are Deployments of three.
@@ -38,8 +39,8 @@ type estate struct {
 }
 
 // newEstate places workloads with our cycle, and puts into the hub all that a real one would then hold.
-func newEstate(ctx context.Context, random *rand.Rand, workloads int, hub *memoryhub.Hub) (*estate, error) {
-	e := &estate{clusters: seeded.Clusters(random, estateClusters, regions)}
+func newEstate(ctx context.Context, random *rand.Rand, clusterCount, workloads int, hub *memoryhub.Hub) (*estate, error) {
+	e := &estate{clusters: seeded.Clusters(random, clusterCount, regions)}
 	for team := range teams {
 		placement := seeded.EqualWeights()
 		placement.ClusterAffinity = &policyv1alpha1.ClusterAffinity{}
@@ -69,6 +70,8 @@ func newEstate(ctx context.Context, random *rand.Rand, workloads int, hub *memor
 		if err := settle(ctx, decider, &input); err != nil {
 			return nil, err
 		}
+		seen := (&schedulerhub.Policy{Annotations: policy.Annotations}).SeenSettings(input.Binding)
+		input.Binding.Annotations[schedulerhub.AnnotationSeenSettings] = seen
 		objects, err := objectsOf(w, input.Binding, &input.Existing)
 		if err == nil {
 			err = hub.Put(objects...)
@@ -79,6 +82,21 @@ func newEstate(ctx context.Context, random *rand.Rand, workloads int, hub *memor
 		e.bindings = append(e.bindings, input.Binding)
 	}
 	return e, nil
+}
+
+// offerTo puts the Clusters and policies into the hub, and the bindings as a scheduler would have left them.
+func (e *estate) offerTo(c contender, hub *memoryhub.Hub) (err error) {
+	for _, cluster := range e.clusters {
+		err = errors.Join(err, hub.Put(cluster))
+	}
+	for _, policy := range e.policies {
+		err = errors.Join(err, hub.Put(policy))
+	}
+	for _, binding := range e.bindings {
+		binding, adoptErr := c.adopt(binding)
+		err = errors.Join(err, adoptErr, hub.Put(binding))
+	}
+	return err
 }
 
 // settle runs the cycle until the workload is stable, under a Karmada that does everything at once.

@@ -114,3 +114,13 @@ func failOnce(ctx context.Context, f *fleet.Fleet, name string) (map[string]time
 	}
 	return delays, nil
 }
+
+func isHealthy(binding *workv1alpha2.ResourceBinding) bool {
+	healthy := 0
+	for _, item := range binding.Status.AggregatedStatus {
+		if item.Health == workv1alpha2.ResourceHealthy {
+			healthy++
+		}
+	}
+	return isPlaced(binding) && healthy == len(binding.Spec.Clusters)
+}

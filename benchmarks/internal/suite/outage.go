@@ -40,33 +40,36 @@ var hubKinds = map[schema.GroupVersionKind]meta.RESTScope{
 	corev1.SchemeGroupVersion.WithKind("ConfigMap"):                                       meta.RESTScopeNamespace,
 }
 
-// mostHeap keeps a scheduler under 500 MB, since Go lets the heap double between collections.
-const mostHeap = 250
+// outageClusters is the size of the fleet.
+const outageClusters = 100
 
 // recovery is what one scheduler made of one outage.
 type recovery struct {
-	took time.Duration
-	heap int64
+	// decided is the time until every decision was stored, and done until the last write. returned is that, once the cluster was back.
+	decided, done, returned time.Duration
+	heap                    int64
 	// touched is the bindings that the cluster had, and writesAtRest the writes before it failed.
 	touched, writesAtRest int
 }
 
-func (r recovery) each() float64 { return r.took.Seconds() / float64(r.touched) }
+func (r recovery) each() float64 { return r.decided.Seconds() / float64(r.touched) }
 
 func outage(ctx context.Context, o Options) ([]report.Row, error) {
-	var rows []report.Row
 	var ours, karmada [2]recovery
 	for i, bindings := range o.Bindings {
 		var err error
 		if ours[i], karmada[i], err = compareOutage(ctx, o, bindings); err != nil {
 			return nil, err
 		}
-		size := thousands(bindings) + " bindings, "
-		took := timeRow(fmt.Sprintf("%s%s touched", size, thousands(ours[i].touched)), ours[i].took, karmada[i].took).Under(5000)
-		if i > 0 {
-			took.Headline = fmt.Sprintf("A cluster's outage among %s bindings", thousands(bindings))
-		}
-		rows = append(rows, took, memoryRow(size+"live heap", ours[i].heap, karmada[i].heap).Under(mostHeap))
+	}
+	size := fmt.Sprintf("%s bindings, %s touched, until ", thousands(o.Bindings[1]), thousands(ours[1].touched))
+	decided := timeRow(size+"every decision is stored", ours[1].decided, karmada[1].decided).Better(5)
+	decided.Headline = fmt.Sprintf("A cluster's outage among %s bindings", thousands(o.Bindings[1]))
+	done, heap := timeRow("until every write is done", ours[1].done, karmada[1].done), memoryRow("live heap", ours[1].heap, karmada[1].heap)
+	heap.Headline = "Memory for those bindings"
+	rows := []report.Row{
+		decided, done, timeRow("the cluster's return, until every write is done", ours[1].returned, karmada[1].returned).AtMost(done.Ours),
+		heap.Better(1),
 	}
 	growth := fmt.Sprintf("time for each binding touched, %s over %s", thousands(o.Bindings[1]), thousands(o.Bindings[0]))
 	return append(rows,
@@ -83,7 +86,7 @@ func compareOutage(ctx context.Context, o Options, bindings int) (ours, karmada 
 	o.say("placing %s workloads", thousands(bindings))
 	hub := memoryhub.New(hubKinds)
 	defer hub.Close()
-	e, err := newEstate(ctx, rand.New(rand.NewPCG(o.Seed, 1)), bindings, hub)
+	e, err := newEstate(ctx, rand.New(rand.NewPCG(o.Seed, 1)), outageClusters, bindings, hub)
 	if err != nil {
 		return ours, karmada, err
 	}
@@ -113,20 +116,15 @@ func (e *estate) busiest() *clusterv1alpha1.Cluster {
 // fail starts a scheduler on the estate, and fails the busiest cluster.
 func (e *estate) fail(ctx context.Context, o Options, hub *memoryhub.Hub, c contender) (r recovery, err error) {
 	lost := e.busiest()
-	for _, cluster := range e.clusters {
-		err = errors.Join(err, hub.Put(cluster))
-	}
-	for _, policy := range e.policies {
-		err = errors.Join(err, hub.Put(policy))
-	}
+	err = e.offerTo(c, hub)
 	var evicted []client.Object
-	touched := map[string]bool{}
+	var touched []string
 	for _, binding := range e.bindings {
-		binding, adoptErr := c.adopt(binding)
-		if err = errors.Join(err, adoptErr, hub.Put(binding)); !binding.Spec.TargetContains(lost.Name) {
+		if !binding.Spec.TargetContains(lost.Name) {
 			continue
 		}
-		touched[binding.Name] = true
+		binding, adoptErr := c.adopt(binding)
+		err, touched = errors.Join(err, adoptErr), append(touched, binding.Name)
 		if binding = c.evict(binding, lost.Name); binding != nil {
 			evicted = append(evicted, binding)
 		}
@@ -139,8 +137,8 @@ func (e *estate) fail(ctx context.Context, o Options, hub *memoryhub.Hub, c cont
 	defer running.Wait()
 	ctx, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	before := measure.LiveHeap()
-	if err := c.start(ctx, &running, hub, e); err != nil {
+	before := measure.LiveHeap() - hub.Bytes()
+	if err := e.bringToRest(ctx, o, &running, hub, c); err != nil {
 		return r, err
 	}
 	writes, random := hub.Writes(), rand.New(rand.NewPCG(o.Seed, 2))
@@ -148,19 +146,45 @@ func (e *estate) fail(ctx context.Context, o Options, hub *memoryhub.Hub, c cont
 		return r, err
 	}
 	time.Sleep(o.Rest)
-	r.heap, r.writesAtRest = measure.LiveHeap()-before, hub.Writes()-writes
+	r.heap, r.writesAtRest = measure.LiveHeap()-hub.Bytes()-before, hub.Writes()-writes
 
-	decided := awaitPatches(hub, r.touched, func(binding *workv1alpha2.ResourceBinding) bool {
-		target := workv1alpha2.ResourceBindingSpec{Clusters: c.target(binding)}
-		return touched[binding.Name] && !target.TargetContains(lost.Name) && util.GetSumOfReplicas(target.Clusters) == binding.Spec.Replicas
-	})
-	began := o.Clock()
-	if err := hub.Put(append([]client.Object{seeded.Failed(lost)}, evicted...)...); err != nil {
+	outage := startJournal(hub, o.Clock)
+	err = hub.Put(append([]client.Object{seeded.Failed(lost)}, evicted...)...)
+	if err = errors.Join(err, outage.end(ctx, hub, r.touched, o.Rest)); err != nil {
 		return r, err
 	}
-	err = decided(ctx)
-	r.took = o.Clock() - began
+	for _, name := range touched {
+		if err := checkMoved(c, outage.first[name].binding, lost.Name); err != nil {
+			return r, fmt.Errorf("the first patch of %s: %w", name, err)
+		}
+		r.decided = max(r.decided, outage.first[name].at)
+	}
+
+	back := startJournal(hub, o.Clock)
+	err = errors.Join(hub.Put(seeded.Returned(lost)), back.end(ctx, hub, 0, o.Rest))
+	r.done, r.returned = outage.last, back.last
 	return r, err
+}
+
+// bringToRest starts a scheduler, and waits for what its first look at the bindings has to write.
+func (e *estate) bringToRest(ctx context.Context, o Options, running *sync.WaitGroup, hub *memoryhub.Hub, c contender) error {
+	if err := c.start(ctx, running, hub, e); err != nil {
+		return err
+	}
+	return startJournal(hub, o.Clock).end(ctx, hub, 0, o.Rest)
+}
+
+// checkMoved makes sure that a patch was a whole decision, which leaves out the lost cluster.
+func checkMoved(c contender, patched []byte, lost string) error {
+	var binding workv1alpha2.ResourceBinding
+	if err := json.Unmarshal(patched, &binding); err != nil {
+		return err
+	}
+	target := workv1alpha2.ResourceBindingSpec{Clusters: c.target(&binding)}
+	if target.TargetContains(lost) || util.GetSumOfReplicas(target.Clusters) != binding.Spec.Replicas {
+		return fmt.Errorf("its target is %v", target.Clusters)
+	}
+	return nil
 }
 
 // beat gives every cluster a status update.
@@ -170,27 +194,4 @@ func (e *estate) beat(random *rand.Rand, hub *memoryhub.Hub) error {
 		updates[i] = seeded.Heartbeat(random, cluster)
 	}
 	return hub.Put(updates...)
-}
-
-// awaitPatches returns a function that waits until a patch has left each of so many bindings passing the test.
-func awaitPatches(hub *memoryhub.Hub, count int, passes func(*workv1alpha2.ResourceBinding) bool) func(context.Context) error {
-	passed, done := map[string]bool{}, make(chan struct{})
-	hub.OnPatch(func(key client.ObjectKey, object []byte) {
-		var binding workv1alpha2.ResourceBinding
-		if !passed[key.Name] && json.Unmarshal(object, &binding) == nil && passes(&binding) {
-			if passed[key.Name] = true; len(passed) == count {
-				close(done)
-			}
-		}
-	})
-	return func(ctx context.Context) error {
-		select {
-		case <-done:
-			hub.OnPatch(nil)
-			return nil
-		case <-ctx.Done():
-			hub.OnPatch(nil)
-			return fmt.Errorf("%d of %d bindings were patched: %w", len(passed), count, ctx.Err())
-		}
-	}
 }

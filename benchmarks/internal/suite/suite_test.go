@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,7 +30,7 @@ func smoke(t *testing.T, name string, units ...report.Unit) []report.Row {
 	t.Helper()
 	sizes := Sizes{
 		SafetyFleets: 150, Clusters: []int{80}, Nodes: []int{100}, Bindings: [2]int{20, 60}, Rounds: 1,
-		Round: time.Millisecond, Rest: time.Second / 4,
+		Round: time.Millisecond, Rest: time.Second / 4, LongRest: time.Second / 4, EstateClusters: 80,
 	}
 	s := All[slices.IndexFunc(All, func(s Suite) bool { return s.Name == name })]
 	rows, err := s.Run(t.Context(), Options{Sizes: sizes, Seed: 1, Clock: measure.Wall, Progress: io.Discard})
@@ -40,8 +41,10 @@ func smoke(t *testing.T, name string, units ...report.Unit) []report.Row {
 		t.Fatalf("the rows are %+v, want one each in %q", rows, units)
 	}
 	for _, row := range rows {
+		// Karmada does nothing at rest, nor at a cluster's return.
+		idle := strings.Contains(row.Case, "at rest") || strings.Contains(row.Case, "return") && row.Ours > 0
 		// What else the process frees can outweigh a heap this small.
-		measured := row.Ours > 0 && row.Karmada > 0 || row.Unit == report.Writes || row.Unit == report.Megabytes
+		measured := row.Ours > 0 && row.Karmada > 0 || idle || row.Unit == report.Megabytes
 		finite := !math.IsInf(row.Ours+row.Karmada, 0)
 		if row.Suite != name || row.Case == "" || !measured || !finite || (row.Met == nil) != (row.Target == "") {
 			t.Errorf("a row is incomplete: %+v", row)
@@ -97,12 +100,20 @@ func TestWriteTimeIsJudgedByLeaderAndMajority(t *testing.T) {
 
 func TestDecision(t *testing.T)        { smoke(t, "decision", ms, ms, ms) }
 func TestFirstDecision(t *testing.T)   { smoke(t, "first-decision", ms, ms, ms) }
+func TestChangedCluster(t *testing.T)  { smoke(t, "changed-cluster", ms, ms, ms) }
+func TestTwoCores(t *testing.T)        { smoke(t, "two-cores", report.Times, report.Times, report.Times) }
 func TestEstimator(t *testing.T)       { smoke(t, "estimator", ms, ms, ms) }
 func TestEstimatorMemory(t *testing.T) { smoke(t, "estimator-memory", mb) }
 
 func TestOutage(t *testing.T) {
-	rows := smoke(t, "outage", ms, mb, ms, mb, report.Times, report.Writes)
+	rows := smoke(t, "outage", ms, ms, ms, mb, report.Times, report.Writes)
 	if writes := rows[len(rows)-1].Ours; writes != 0 {
 		t.Errorf("the scheduler wrote %v times with every workload at rest", writes)
+	}
+}
+
+func TestEstimatorCalls(t *testing.T) {
+	if row := smoke(t, "estimator-calls", report.Calls, report.Calls, report.Calls, report.Calls)[0]; row.Ours >= row.Karmada {
+		t.Errorf("%s: ours made %v calls, and Karmada %v", row.Case, row.Ours, row.Karmada)
 	}
 }

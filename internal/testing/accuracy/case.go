@@ -4,6 +4,7 @@ package accuracy
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -87,7 +88,14 @@ func Rules() []string {
 }
 
 // Generate returns the case of a seed. Any run of consecutive seeds as long as Rules exercises them all.
-func Generate(seed uint64) *Case {
+func Generate(seed uint64) *Case { return generate(seed, Rules()) }
+
+// GenerateEveryday returns a case with no more than requests, selectors, taints and nodes that are out of service.
+func GenerateEveryday(seed uint64) *Case {
+	return generate(seed, []string{"init containers", "pod slots", "node selector", "node affinity", "taints", "cordons", "unready nodes"})
+}
+
+func generate(seed uint64, allowed []string) *Case {
 	c := &Case{Seed: seed, Namespace: fmt.Sprintf("case-%d", seed)}
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), Case: c, spec: &c.Template.Spec}
 	c.Template.Labels = map[string]string{"app": "db", "version": "2"}
@@ -95,7 +103,7 @@ func Generate(seed uint64) *Case {
 	g.spec.Affinity = &corev1.Affinity{}
 	g.cluster()
 	for i, rule := range rules {
-		if g.chance(rule.percent) || seed%uint64(len(rules)) == uint64(i) {
+		if slices.Contains(allowed, rule.name) && (g.chance(rule.percent) || seed%uint64(len(rules)) == uint64(i)) {
 			c.Rules = append(c.Rules, rule.name)
 			rule.apply(g)
 		}

@@ -114,7 +114,7 @@ func (r *Runner) createSettled(ctx context.Context, object client.Object) error 
 
 // fill creates pods until one is refused or finds no node, and returns how many were bound.
 // promised affects only how long it waits for more.
-func (r *Runner) fill(ctx context.Context, c *Case, promised int32) (int32, error) {
+func (r *Runner) fill(ctx context.Context, c *Case, promised int32, wait time.Duration) (int32, error) {
 	var created, bound int32
 	var refusal error
 	for refusal == nil && bound == created {
@@ -135,7 +135,7 @@ func (r *Runner) fill(ctx context.Context, c *Case, promised int32) (int32, erro
 			if doubted.IsZero() {
 				doubted = time.Now()
 			}
-			return expect(time.Since(doubted) > secondThoughts, "the promised pods")
+			return expect(time.Since(doubted) > wait, "the promised pods")
 		})
 		if err != nil {
 			return 0, err

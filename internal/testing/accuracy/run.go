@@ -28,6 +28,8 @@ type Runner struct {
 	Addresses []string
 	// InProcess are more of them, which need no address.
 	InProcess []estimator.Estimator
+	// WaitForEither, if set, is how long kube-scheduler gets to bind what either estimator promised. Otherwise only ours is waited for.
+	WaitForEither time.Duration
 }
 
 // Outcome is what one case showed.
@@ -66,7 +68,11 @@ func (r *Runner) Run(ctx context.Context, c *Case) (outcome Outcome, err error) 
 	if err != nil {
 		return outcome, err
 	}
-	outcome.Bound, err = r.fill(ctx, c, outcome.Estimates[estimator.SourceQuorum])
+	promised, wait := outcome.Estimates[estimator.SourceQuorum], secondThoughts
+	if r.WaitForEither > 0 {
+		promised, wait = max(promised, outcome.Estimates[estimator.SourceKarmada]), r.WaitForEither
+	}
+	outcome.Bound, err = r.fill(ctx, c, promised, wait)
 	return outcome, err
 }
 
