@@ -54,7 +54,7 @@ var guards = []guard{
 	always("delivery/override-in-work", delivery+"observe.go", "work.Rule == rule"),
 	never("delivery/stale-document", delivery+"plan.go", "origin.Revision > doc.Memory.Revision"),
 
-	always("room/reserved", "internal/scheduler/capacity/ledger.go", "account.promised[source].Pods == 0"),
+	always("room/reserved", "internal/scheduler/capacity/view.go", "account.promised[source].Pods == 0"),
 
 	never("agent/linked-majority", agent+"change.go", "linked < model.Majority(voters)"),
 	never("agent/remove-emptied", agent+"change.go", "server.Started || server.Address != member.Address"),
