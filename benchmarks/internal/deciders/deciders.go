@@ -71,6 +71,23 @@ func (p Pair) WithSettings(annotations map[string]string) Decider {
 	return &ours{scheduler: p.Ours.(*ours).scheduler, settings: annotations}
 }
 
+// secondWorker decides with the scheduler of another, and starts from that one's view of the Clusters.
+type secondWorker struct {
+	ours
+	first *ours
+}
+
+// SecondWorker returns our side once more, to be loaded after the first and used at the same time.
+func (p Pair) SecondWorker() Decider {
+	first := p.Ours.(*ours)
+	return &secondWorker{ours{scheduler: first.scheduler}, first}
+}
+
+func (w *secondWorker) Load([]*clusterv1alpha1.Cluster) error {
+	w.fleet = w.first.fleet
+	return nil
+}
+
 // UseEstimator has our side ask other estimators.
 func (p Pair) UseEstimator(estimators estimator.Estimator) {
 	p.Ours.(*ours).scheduler.Estimator = estimators

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"github.com/karmada-io/karmada/pkg/util"
@@ -34,10 +35,26 @@ func startWithoutControllers(ctx context.Context, o Options, karmadaFlags ...str
 	f.Hub.Component("karmada-controller-manager").Kill()
 	for _, cluster := range f.Clusters {
 		cluster.Stop()
+		// With resource models, Karmada takes longer to count a cluster's room than for all else together.
+		err = errors.Join(err, editStatus(ctx, f, cluster.Name, func(c *clusterv1alpha1.Cluster) {
+			c.Status.ResourceSummary.AllocatableModelings = nil
+		}))
+	}
+	if err != nil {
+		return nil, drainer{}, errors.Join(err, f.Close())
 	}
 	karmada := f.Hub.Component("karmada-scheduler")
 	karmada.Kill()
 	return f, drainer{karmadaScheduler, func() (*fleet.Process, error) { return karmada, karmada.Restart() }}, nil
+}
+
+func editStatus(ctx context.Context, f *fleet.Fleet, name string, edit func(*clusterv1alpha1.Cluster)) error {
+	cluster := &clusterv1alpha1.Cluster{}
+	if err := f.Hub.Client.Get(ctx, client.ObjectKey{Name: name}, cluster); err != nil {
+		return err
+	}
+	edit(cluster)
+	return f.Hub.Client.Status().Update(ctx, cluster)
 }
 
 func ourDrainer(ctx context.Context, f *fleet.Fleet, flags ...string) drainer {

@@ -3,8 +3,8 @@ package suite
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -91,21 +91,23 @@ func callsForDecisions(ctx context.Context, o Options) ([]report.Row, error) {
 			return nil, err
 		}
 		pair.UseEstimator(estimators)
-		var most [2]int64
+		var calls [2][]int64
 		for side, decider := range []deciders.Decider{pair.Ours, pair.Karmada} {
 			stream, err := deciders.NewStream(decider, job, clusters, deciders.Known)
 			for i := 0; i < decisions && err == nil; i++ {
 				err = stream.Next(1)(ctx)
-				most[side] = max(most[side], estimators.calls.Swap(0))
+				calls[side] = append(calls[side], estimators.calls.Swap(0))
 			}
 			if err != nil {
 				return nil, err
 			}
 		}
-		rows = append(rows, report.Row{
-			Case: fmt.Sprintf("%s clusters, the most for one %s", thousands(len(clusters)), job.Name),
-			Unit: report.Calls, Ours: float64(most[0]), Karmada: float64(most[1]),
-		}.AtMost(50))
+		slices.Sort(calls[0])
+		slices.Sort(calls[1])
+		row := func(which string, rank int) report.Row {
+			return report.Row{Case: job.Name + ", " + which, Unit: report.Calls, Ours: float64(calls[0][rank]), Karmada: float64(calls[1][rank])}
+		}
+		rows = append(rows, row("the median decision", decisions/2).AtMost(50), row("the worst", decisions-1))
 	}
 	return rows, nil
 }

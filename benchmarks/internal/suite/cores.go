@@ -27,7 +27,7 @@ func twoCores(ctx context.Context, o Options) ([]report.Row, error) {
 		}
 		// Ours are two workers of one scheduler. Karmada's scheduler has one, and a second core only collects its garbage.
 		var streams []*deciders.Stream
-		for i, decider := range []deciders.Decider{pair.Ours, pair.WithSettings(nil), pair.Karmada} {
+		for i, decider := range []deciders.Decider{pair.Ours, pair.SecondWorker(), pair.Karmada} {
 			stream, err := deciders.NewStream(decider, job, clusters, deciders.Known)
 			if err != nil {
 				return nil, err

@@ -33,7 +33,7 @@ func realOutage(ctx context.Context, o Options) (_ []report.Row, err error) {
 	}
 	o.say("%s: failing %s", ourScheduler, lost)
 	awaitOurs, began := awaitMoves(ctx, f, ourScheduler, o.Touched, survivor), time.Now()
-	if err := markFailed(ctx, f, lost); err != nil {
+	if err := editStatus(ctx, f, lost, func(c *clusterv1alpha1.Cluster) { c.Status = seeded.Failed(c).Status }); err != nil {
 		return nil, err
 	}
 	ours, err := awaitOurs(began)
@@ -83,15 +83,6 @@ func settleBacklog(ctx context.Context, o Options, f *fleet.Fleet) (*fleet.Proce
 	}
 	time.Sleep(o.Rest)
 	return running, err
-}
-
-func markFailed(ctx context.Context, f *fleet.Fleet, name string) error {
-	cluster := &clusterv1alpha1.Cluster{}
-	if err := f.Hub.Client.Get(ctx, client.ObjectKey{Name: name}, cluster); err != nil {
-		return err
-	}
-	cluster.Status = seeded.Failed(cluster).Status
-	return f.Hub.Client.Status().Update(ctx, cluster)
 }
 
 // createEvicted makes Karmada's bindings as its taint manager leaves them.

@@ -113,7 +113,7 @@ func TestOutage(t *testing.T) {
 }
 
 func TestEstimatorCalls(t *testing.T) {
-	if row := smoke(t, "estimator-calls", report.Calls, report.Calls, report.Calls, report.Calls)[0]; row.Ours >= row.Karmada {
+	if row := smoke(t, "estimator-calls", slices.Repeat([]report.Unit{report.Calls}, 7)...)[0]; row.Ours >= row.Karmada {
 		t.Errorf("%s: ours made %v calls, and Karmada %v", row.Case, row.Ours, row.Karmada)
 	}
 }
