@@ -133,6 +133,8 @@ func callsAtRest(ctx context.Context, o Options) (report.Row, error) {
 		if err := e.bringToRest(ctx, o, &running, hub, c); err != nil {
 			return 0, err
 		}
+		// Each of the first look's writes leads to one more look, which writes nothing.
+		time.Sleep(o.LongRest / 2)
 		estimators.calls.Store(0)
 		time.Sleep(o.LongRest)
 		return float64(estimators.calls.Load()) / o.LongRest.Seconds(), nil

@@ -1,6 +1,7 @@
 package candidates
 
 import (
+	"hash/crc32"
 	"slices"
 	"sync"
 	"time"
@@ -183,6 +184,9 @@ func (s *Sets) build(term *Term, evictions map[string]*model.Cause) *Set {
 			c.Score = shortlistScore
 		case c.passedOver && c.Room.Replicas < c.Max.Replicas:
 			c.Score = -shortlistScore
+		// Clusters that only look free stay empty, and so gather at the top of every workload's ranking. A second choice is made by lot.
+		case c.passedOver && s.from.Estimates.Widened:
+			c.Score = int64(crc32.ChecksumIEEE([]byte(c.Name+seen.Key)) % (shortlistScore / 2))
 		}
 		c.Preferred = preferredIn(c, seen.Settings.PreferArch)
 		set.noteLoss(c.Name, loss)

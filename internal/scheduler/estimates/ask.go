@@ -39,7 +39,8 @@ func (q *Inquiry) Ask(ctx context.Context, seen *observe.Observation, admitted f
 	if len(asked) == 0 {
 		return &Estimates{PassedOver: passedOver}, nil
 	}
-	e := &Estimates{Query: queryOf(seen), Stranded: model.Counts{}, PassedOver: passedOver, Answers: make([]Estimate, 0, len(asked))}
+	e := &Estimates{Query: queryOf(seen), Stranded: model.Counts{}, PassedOver: passedOver, Widened: q.rounds > 0}
+	e.Answers = make([]Estimate, 0, len(asked))
 	q.hear(ctx, asked, e.Query)
 	for _, c := range asked {
 		name := c.Name

@@ -20,6 +20,8 @@ type Estimates struct {
 	Query   client.Query
 	// PassedOver marks, by their index in the fleet, the clusters whose estimators were left off a shortlist. It is nil if there was none.
 	PassedOver []bool
+	// Widened says that the shortlist has grown since the decision began.
+	Widened bool
 	// Stranded counts the replicas that have been unschedulable for failover-after, and can be removed.
 	Stranded model.Counts
 	// UnreportedRoom is the room of a cluster that has neither an answer nor a resource summary.
