@@ -66,7 +66,7 @@ var (
 	Full = Sizes{
 		SafetyFleets: 2000, Clusters: []int{100, 1000, 5000}, Nodes: []int{500, 5000}, Bindings: [2]int{1000, 10_000},
 		AccuracyCases: 200, Backlog: 200, Failovers: 3, Rounds: 5, Round: 100 * time.Millisecond, Rest: 2 * time.Second,
-		Estates: [2]int{10_000, 100_000}, EstateClusters: 1000, Touched: 1665, LongRest: 30 * time.Second,
+		Estates: [2]int{5000, 50_000}, EstateClusters: 1000, Touched: 1665, LongRest: 30 * time.Second,
 	}
 	Short = Sizes{
 		SafetyFleets: 200, Clusters: []int{100, 1000}, Nodes: []int{500}, Bindings: [2]int{100, 1000},
