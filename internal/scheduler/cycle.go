@@ -105,7 +105,8 @@ func (s *Scheduler) cycle(ctx context.Context, a *attempt, ledger *capacity.Tran
 	}
 	promises := promisesFor(subject, ledger)
 	from := candidates.Sources{Seen: seen, Terms: terms, Estimates: known, Position: position, Ledger: promises, Plugins: plugins}
-	made, err := s.choose(from, position, s.rebalancesFull(promises))
+	rebalancesFull := s.rebalancesFull(promises)
+	made, err := s.choose(from, position, rebalancesFull)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +129,7 @@ func (s *Scheduler) cycle(ctx context.Context, a *attempt, ledger *capacity.Tran
 	if a.inquiry.Widen(seen.Fleet, known, claimed, chosen.Forgone) {
 		return nil, nil
 	}
-	done.claim, done.mayRebalance = made.candidates.Claim(chosen.Candidates, claimed), !s.rebalancesFull(promises)
+	done.claim, done.mayRebalance = chosen.Candidates.Claim(claimed), !rebalancesFull
 	if input.Explain {
 		done.verdicts, err = explain.Verdicts(made.seen, known, made.candidates, chosen, s.Plugins.Assigner())
 	}

@@ -5,7 +5,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/capacity"
 )
 
-// Claim is the room that a decision has counted on. It outlives the Sets that it came from.
+// Claim is the room that a decision has counted on. It outlives the Set that it came from.
 type Claim struct {
 	limits limits
 	counts model.Counts
@@ -13,25 +13,19 @@ type Claim struct {
 	gaining []Candidate
 }
 
-// Claim notes that the clusters of a set are to have some counts.
-func (s *Sets) Claim(set *Set, counts model.Counts) *Claim {
-	claim := &Claim{counts: counts}
+// Claim notes that the clusters of the set are to have some counts.
+func (s *Set) Claim(counts model.Counts) *Claim {
+	claim := &Claim{limits: s.limits, counts: counts}
 	for name, count := range counts {
-		if c := set.Find(name); c != nil && count > c.Running {
+		if c := s.Find(name); c != nil && count > c.Running {
 			claim.gaining = append(claim.gaining, *c)
 		}
-	}
-	if len(claim.gaining) > 0 {
-		claim.limits = newLimits(&s.from, s.running)
 	}
 	return claim
 }
 
 // Holds reports whether others have left the claim its room, in a later view of the ledger than the one that it was made from.
 func (c *Claim) Holds(now capacity.View) bool {
-	if len(c.gaining) == 0 {
-		return true
-	}
 	later, sources := c.limits, *c.limits.Sources
 	sources.Ledger, later.Sources = now, &sources
 	for i := range c.gaining {

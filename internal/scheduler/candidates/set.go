@@ -28,6 +28,8 @@ type Set struct {
 	Wake time.Time
 
 	fleet *clusters.Fleet
+	// limits gave the candidates their bounds.
+	limits limits
 }
 
 // Find returns nil for a cluster that is no candidate.

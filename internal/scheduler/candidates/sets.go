@@ -149,7 +149,7 @@ func (s *Sets) build(term *Term, evictions map[string]*model.Cause) *Set {
 	weighted := s.isWeighted(term, evictions)
 	set := spareSets.Get().(*Set)
 	set.Term, set.fleet, set.All = term, seen.Fleet, slices.Grow(set.All, len(seen.Fleet.All()))
-	set.AtLeast = atLeastUnder(term, seen)
+	set.AtLeast, set.limits = atLeastUnder(term, seen), limits
 	for i, cluster := range seen.Fleet.All() {
 		running := s.running[cluster.Name]
 		if term.refusals[i] != nil && running == 0 {
