@@ -46,7 +46,7 @@ func (s *story) drain(ctx context.Context, member v1alpha1.Member, node string, 
 	return err
 }
 
-// watchEvictions fails if two Active members are ever out at once: being deleted, or in a new pod that has yet to be ready.
+// watchEvictions fails if two Active members are ever out at once: being deleted, or in a new pod that has yet to serve.
 func (s *story) watchEvictions(t *testing.T) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	hasServed := map[types.UID]bool{}
@@ -72,7 +72,11 @@ func (s *story) watchEvictions(t *testing.T) (stop func()) {
 			for range 2 {
 				out = slices.DeleteFunc(out, func(m v1alpha1.Member) bool { return m.State != v1alpha1.MemberActive || !isOut(m) })
 			}
+			// A pod's readiness is a probe behind its server, which may already vote.
 			if len(out) > 1 {
+				out = slices.DeleteFunc(out, func(m v1alpha1.Member) bool { return s.votesInLivePod(ctx, m) })
+			}
+			if len(out) > 1 && ctx.Err() == nil {
 				t.Errorf("these members are out at once: %+v", out)
 				return
 			}
@@ -82,6 +86,17 @@ func (s *story) watchEvictions(t *testing.T) (stop func()) {
 		cancel()
 		watching.Wait()
 	}
+}
+
+// votesInLivePod asks the member's own server, and leaves one that is down no time to start.
+func (s *story) votesInLivePod(ctx context.Context, member v1alpha1.Member) bool {
+	ctx, cancel := context.WithTimeout(ctx, 900*time.Millisecond)
+	defer cancel()
+	if pod, err := s.podOf(ctx, member); err != nil || pod.DeletionTimestamp != nil {
+		return false
+	}
+	membership, err := s.Membership(ctx, member.Address)
+	return err == nil && slices.Contains(membership.Voters, member.Address)
 }
 
 func (s *story) drainDuringMove(t *testing.T) {
