@@ -32,13 +32,13 @@ type store struct {
 // write reports whether the hub accepted it.
 type write func() bool
 
-func (s store) Bindings(context.Context) (bindings []*reconciler.Binding, _ error) {
+func (s store) EachBinding(_ context.Context, visit func(*reconciler.Binding)) error {
 	for _, w := range s.worlds {
 		if cached := w.scheduler.cache.binding; !cached.deleted {
-			bindings = append(bindings, cached.ResourceBinding)
+			visit(cached.ResourceBinding)
 		}
 	}
-	return bindings, nil
+	return nil
 }
 
 func (s store) Binding(context.Context, types.NamespacedName) (*reconciler.Binding, error) {

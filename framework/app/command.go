@@ -98,7 +98,7 @@ func run(ctx context.Context, flags *flags, extra runtime.Registry) error {
 		return err
 	}
 
-	if err := controller.Add(ctx, mgr, controller.Options{
+	if err := controller.Add(mgr, controller.Options{
 		SchedulerName: flags.schedulerName, Workers: flags.workers, ClusterDeleted: estimators.ClusterDeleted,
 		Scheduler: scheduler.New(scheduler.Options{Plugins: plugins, Estimator: estimators, MaxRebalances: flags.maxRebalances}),
 	}); err != nil {

@@ -27,6 +27,7 @@ type flags struct {
 	schedulerName                 string
 	plugins                       []string
 	metricsAddress, healthAddress string
+	pprofAddress                  string
 	workers, maxRebalances        int
 	election                      componentconfig.LeaderElectionConfiguration
 	estimator                     estimator.Options
@@ -51,6 +52,7 @@ func (f *flags) addTo(set *pflag.FlagSet) {
 	set.StringSliceVar(&f.plugins, "plugins", []string{"*"}, "Plugins to enable: * for all, NAME for one, -NAME to leave one out.")
 	set.StringVar(&f.metricsAddress, "metrics-bind-address", ":8080", "Address for /metrics, or 0 for none.")
 	set.StringVar(&f.healthAddress, "health-probe-bind-address", ":10351", "Address for /healthz and /readyz, or 0 for none.")
+	set.StringVar(&f.pprofAddress, "pprof-bind-address", "0", "Address for Go's profiles, or 0 for none. Anyone who reaches it can read them.")
 	set.IntVar(&f.workers, "concurrent-binding-syncs", 16, "Bindings that are worked on at the same time.")
 	set.IntVar(&f.maxRebalances, "max-concurrent-rebalances", 3,
 		"Ensembles that may rebalance at the same time, or 0 for any number. Repairs never wait.")
@@ -80,7 +82,7 @@ func (f *flags) check() error {
 
 func (f *flags) managerOptions() manager.Options {
 	options := controller.ManagerOptions(f.schedulerName)
-	options.Metrics.BindAddress, options.HealthProbeBindAddress = f.metricsAddress, f.healthAddress
+	options.Metrics.BindAddress, options.HealthProbeBindAddress, options.PprofBindAddress = f.metricsAddress, f.healthAddress, f.pprofAddress
 	options.LeaderElection, options.LeaderElectionResourceLock = f.election.LeaderElect, f.election.ResourceLock
 	options.LeaderElectionNamespace, options.LeaderElectionID = f.election.ResourceNamespace, cmp.Or(f.election.ResourceName, f.schedulerName)
 	options.LeaseDuration, options.RenewDeadline = &f.election.LeaseDuration.Duration, &f.election.RenewDeadline.Duration

@@ -75,7 +75,7 @@ func (c ourController) start(ctx context.Context, running *sync.WaitGroup, hub *
 	// The global registry takes the controller's metrics only once, and would keep it alive.
 	registry, global := prometheus.NewRegistry(), metrics.Registry
 	metrics.Registry = registry
-	err := controller.Add(ctx, mgr, controller.Options{SchedulerName: ourScheduler, Workers: ourWorkers, Scheduler: cycle})
+	err := controller.Add(mgr, controller.Options{SchedulerName: ourScheduler, Workers: ourWorkers, Scheduler: cycle})
 	if metrics.Registry = global; err != nil {
 		return err
 	}

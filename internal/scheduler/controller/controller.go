@@ -4,10 +4,10 @@ package controller
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -15,9 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/mirror"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/reconciler"
 )
 
@@ -38,7 +40,7 @@ type Options struct {
 
 type controller struct {
 	Options
-	client     client.Client
+	cache      *mirror.Cache
 	store      *store
 	reconciler *reconciler.Reconciler
 	// queue is set before the first worker starts.
@@ -49,18 +51,28 @@ type controller struct {
 type store struct {
 	*hub.Reader
 	// client reads from the cache, and live from the API server.
-	client        client.Client
-	live          client.Reader
-	schedulerName string
-	fleet         fleetKeeper
-	works         workCache
+	client client.Client
+	live   client.Reader
+	cache  *mirror.Cache
+	fleet  fleetKeeper
+}
+
+// ManagerOptions returns the scheme and the cache that the controller needs.
+// Objects come out of that cache uncopied, so nothing here may change one that it has read.
+func ManagerOptions(schedulerName string) manager.Options {
+	return manager.Options{
+		Scheme: hub.NewScheme(), NewCache: mirror.New(schedulerName),
+		Cache: cache.Options{DefaultUnsafeDisableDeepCopy: new(true), DefaultTransform: cache.TransformStripManagedFields()},
+		// The cache has only a digest of each Work.
+		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&workv1alpha1.Work{}}}},
+	}
 }
 
 // Add registers the controller with a manager that was made with ManagerOptions.
-func Add(ctx context.Context, mgr manager.Manager, options Options) error {
-	c := &controller{Options: options, client: mgr.GetClient()}
+func Add(mgr manager.Manager, options Options) error {
+	c := &controller{Options: options, cache: mgr.GetCache().(*mirror.Cache)}
 	live := mgr.GetAPIReader()
-	c.store = &store{Reader: hub.NewReader(c.client, live), client: c.client, live: live, schedulerName: options.SchedulerName}
+	c.store = &store{Reader: hub.NewReader(mgr.GetClient(), live), client: mgr.GetClient(), live: live, cache: c.cache}
 	c.reconciler = reconciler.New(reconciler.Options{
 		SchedulerName: options.SchedulerName, Cycle: options.Scheduler, Store: c.store, Now: time.Now, Busy: c.isBusy,
 		Listener: &listener{
@@ -69,13 +81,6 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 		},
 	})
 	metrics.Registry.MustRegister(gauges{c.reconciler})
-	err := c.addIndexes(ctx, mgr.GetFieldIndexer())
-	if err == nil {
-		c.store.works, err = newWorkCache(ctx, mgr.GetCache())
-	}
-	if err != nil {
-		return fmt.Errorf("watching Karmada's API; check that --kubeconfig points at Karmada's API server: %w", err)
-	}
 	runner, err := runtimecontroller.New("binding", mgr, runtimecontroller.Options{
 		Reconciler: c, MaxConcurrentReconciles: options.Workers,
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstBackOff, longestBackOff),
@@ -83,7 +88,7 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
-	for _, watch := range c.watches(mgr.GetCache()) {
+	for _, watch := range c.watches() {
 		if err := runner.Watch(watch); err != nil {
 			return err
 		}
@@ -97,10 +102,10 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	wait, err := c.reconciler.Reconcile(ctx, key)
 	result, summary := reconcile.Result{RequeueAfter: wait}, c.reconciler.Summary(key)
 	if summary.Behind {
-		c.catchUpLater(ctx, key)
+		c.catchUpLater(key)
 	}
 	if how, changes := nextUrgency(&summary, wait, err); changes {
-		if binding, err := hub.GetBinding(ctx, c.client, key); err == nil {
+		if binding := c.cache.Bindings.Get(key); binding != nil {
 			result.Priority = priorityOf(binding, how)
 		}
 	}

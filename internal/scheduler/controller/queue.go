@@ -1,17 +1,14 @@
 package controller
 
 import (
-	"context"
 	"time"
 
-	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/mirror"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/reconciler"
 )
 
@@ -35,13 +32,12 @@ const longestBehind = 10 * time.Second
 
 type queue = priorityqueue.PriorityQueue[reconcile.Request]
 
-func priorityOf(binding *workv1alpha2.ResourceBinding, how urgency) *int {
-	return new(int(binding.Spec.SchedulePriorityValue())*int(urgencies) + int(how))
+func priorityOf(binding *mirror.Binding, how urgency) *int {
+	return new(int(binding.Priority)*int(urgencies) + int(how))
 }
 
-func enqueue(q queue, binding *workv1alpha2.ResourceBinding, how urgency) {
-	key := client.ObjectKeyFromObject(binding)
-	q.AddWithOpts(priorityqueue.AddOpts{Priority: priorityOf(binding, how)}, reconcile.Request{NamespacedName: key})
+func enqueue(q queue, binding *mirror.Binding, how urgency) {
+	q.AddWithOpts(priorityqueue.AddOpts{Priority: priorityOf(binding, how)}, reconcile.Request{NamespacedName: binding.Key()})
 }
 
 // unlessBehind keeps the echoes of a stored decision from bringing its other writes ahead of the decisions that are still to make.
@@ -74,12 +70,12 @@ func nextUrgency(summary *reconciler.Summary, wait time.Duration, err error) (ur
 }
 
 // catchUpLater makes a binding prompt again if it is still behind after a while.
-func (c *controller) catchUpLater(ctx context.Context, key types.NamespacedName) {
+func (c *controller) catchUpLater(key types.NamespacedName) {
 	time.AfterFunc(longestBehind, func() {
 		if !c.reconciler.Summary(key).Behind {
 			return
 		}
-		if binding, err := hub.GetBinding(ctx, c.client, key); err == nil {
+		if binding := c.cache.Bindings.Get(key); binding != nil {
 			enqueue(c.queue, binding, prompt)
 		}
 	})

@@ -7,12 +7,13 @@ import (
 	"time"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/mirror"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/reconciler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestSchedulePriorityComesBeforeUrgency(t *testing.T) {
@@ -24,10 +25,11 @@ func TestSchedulePriorityComesBeforeUrgency(t *testing.T) {
 		how      urgency
 	}{{"low prompt", -1, prompt}, {"routine", 0, routine}, {"prompt", 0, prompt}, {"high routine", 1, routine}}
 	for _, arrival := range arrivals {
-		enqueue(q, &workv1alpha2.ResourceBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: arrival.name},
-			Spec:       workv1alpha2.ResourceBindingSpec{SchedulePriority: &workv1alpha2.SchedulePriority{Priority: arrival.priority}},
-		}, arrival.how)
+		cache := mirror.NewUnconnected(v1alpha1.SchedulerName)
+		binding := selecting(arrival.name, "a")
+		binding.Spec.SchedulePriority = &workv1alpha2.SchedulePriority{Priority: arrival.priority}
+		must.Succeed(t, cache.Bindings.Namespaced.Add(binding))
+		enqueue(q, cache.Bindings.Ours()[0], arrival.how)
 	}
 	// Len takes in what was added, which Get alone may not have seen yet.
 	var order []string

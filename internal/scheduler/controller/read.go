@@ -9,21 +9,30 @@ import (
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"github.com/karmada-io/karmada/pkg/util/names"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/mirror"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 )
 
-func (s *store) Bindings(ctx context.Context) ([]*workv1alpha2.ResourceBinding, error) {
-	return hub.ListBindings(ctx, s.client, client.MatchingFields{indexScheduler: s.schedulerName})
+func (s *store) EachBinding(_ context.Context, visit func(*workv1alpha2.ResourceBinding)) error {
+	for _, packed := range s.cache.Bindings.Ours() {
+		binding := &workv1alpha2.ResourceBinding{}
+		if err := packed.Unpack(binding); err != nil {
+			return err
+		}
+		visit(binding)
+	}
+	return nil
 }
 
 func (s *store) Binding(ctx context.Context, key types.NamespacedName) (*workv1alpha2.ResourceBinding, error) {
-	binding, err := hub.GetBinding(ctx, s.client, key)
+	binding, err := hub.GetBinding(ctx, s.cache, key)
 	if err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
@@ -34,8 +43,8 @@ func (s *store) Policy(ctx context.Context, binding *workv1alpha2.ResourceBindin
 	return hub.GetPolicy(ctx, s.client, binding)
 }
 
-func (s *store) Fleet(ctx context.Context) (*clusters.Fleet, error) {
-	return s.fleet.current(ctx, s.client)
+func (s *store) Fleet(context.Context) (*clusters.Fleet, error) {
+	return s.fleet.current(s.cache), nil
 }
 
 func (s *store) WorkloadExists(ctx context.Context, workload v1alpha1.Workload) (bool, error) {
@@ -62,14 +71,14 @@ func (s *store) IsCurrent(ctx context.Context, existing *delivery.Existing) (boo
 	return true, nil
 }
 
-func (s *store) Leftovers(ctx context.Context, key types.NamespacedName) (delivery.Existing, error) {
-	return s.objectsOf(ctx, key)
+func (s *store) Leftovers(_ context.Context, key types.NamespacedName) (delivery.Existing, error) {
+	return s.objectsOf(key)
 }
 
 func (s *store) Existing(ctx context.Context, binding *workv1alpha2.ResourceBinding, policy *hub.Policy) (delivery.Existing, error) {
-	key, resource, kind := client.ObjectKeyFromObject(binding), binding.Spec.Resource, kindOf(binding)
+	key, resource, kind := client.ObjectKeyFromObject(binding), binding.Spec.Resource, mirror.KindOf(binding)
 	self := v1alpha1.Workload{APIVersion: resource.APIVersion, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name}
-	existing, err := s.objectsOf(ctx, key)
+	existing, err := s.objectsOf(key)
 	if err != nil || kind == settings.KindOther {
 		return existing, err
 	}
@@ -79,37 +88,22 @@ func (s *store) Existing(ctx context.Context, binding *workv1alpha2.ResourceBind
 			return existing, err
 		}
 	}
-	if existing.Override != nil || !kind.TakesOverrides() {
-		return existing, nil
-	}
-	err = s.client.Get(ctx, delivery.OverrideKey(self), &policyv1alpha1.OverridePolicy{})
-	existing.OverrideTaken = err == nil
-	return existing, client.IgnoreNotFound(err)
+	existing.OverrideTaken = existing.Override == nil && kind.TakesOverrides() && s.cache.Overrides.Get(delivery.OverrideKey(self)) != nil
+	return existing, nil
 }
 
 // objectsOf reads the Works and the override that were made for a binding.
-func (s *store) objectsOf(ctx context.Context, binding types.NamespacedName) (delivery.Existing, error) {
-	var overrides policyv1alpha1.OverridePolicyList
-	if err := s.client.List(ctx, &overrides, client.MatchingFields{indexBinding: binding.String()}); err != nil {
-		return delivery.Existing{}, err
+func (s *store) objectsOf(binding types.NamespacedName) (existing delivery.Existing, err error) {
+	if existing.Override, err = s.cache.OverrideOf(binding); err != nil {
+		return existing, err
 	}
-	works, err := s.works.by(indexBinding, binding.String())
-	if err != nil {
-		return delivery.Existing{}, err
-	}
-	existing := delivery.Existing{Works: make(map[string]delivery.Work, len(works))}
+	works := s.cache.Works.In(binding)
+	existing.Works = make(map[string]delivery.Work, len(works))
 	for _, work := range works {
-		if work.generated != nil {
-			existing.Generated = append(existing.Generated, work.generated.GeneratedWork)
-		} else if cluster, err := names.GetClusterName(work.namespace); err == nil {
-			existing.Works[cluster] = work.view()
-		}
-	}
-	for i := range overrides.Items {
-		policy := &overrides.Items[i]
-		// A user's copy of our override has our metadata, and is still theirs.
-		if override := delivery.ReadOverride(policy); override != nil && policy.Name == delivery.OverrideName(override.Workload) {
-			existing.Override = override
+		if work.IsOurs() {
+			existing.Generated = append(existing.Generated, work.Generated())
+		} else if cluster, err := names.GetClusterName(work.Key().Namespace); err == nil {
+			existing.Works[cluster] = work.View()
 		}
 	}
 	return existing, nil
@@ -124,17 +118,13 @@ func (s *store) takenNames(
 		{Kind: delivery.ReportWork}, {Kind: delivery.PeersWork, OldName: true}, {Kind: delivery.PeersWork},
 	} {
 		ours.Workload = self
-		works, err := s.works.by(indexName, ours.Key().Name)
-		if err != nil {
-			return nil, err
-		}
-		for _, work := range works {
-			cluster, err := names.GetClusterName(work.namespace)
-			if err != nil || work.binding == binding {
+		for _, work := range s.cache.Works.Named(ours.Key().Name) {
+			cluster, err := names.GetClusterName(work.Key().Namespace)
+			if err != nil || work.Group() == binding {
 				continue
 			}
 			taken[cluster] = fmt.Sprintf("the %s %s is already propagated by a policy", ours.Kind, name)
-			if work.generated != nil {
+			if work.IsOurs() {
 				taken[cluster] = fmt.Sprintf("the %s %s belongs to another workload of the same name", ours.Kind, name)
 			}
 		}
@@ -151,22 +141,17 @@ func (s *store) takenNames(
 	return taken, err
 }
 
-func (s *store) Hosting(ctx context.Context, binding *workv1alpha2.ResourceBinding) ([]string, error) {
-	if runsSomething(binding) || hub.PolicyKey(binding).Name == "" {
+func (s *store) Hosting(_ context.Context, binding *workv1alpha2.ResourceBinding) ([]string, error) {
+	if mirror.KindOf(binding) != settings.KindOther || hub.PolicyKey(binding).Name == "" {
 		return nil, nil
 	}
-	workloads, err := hub.ListBindings(ctx, s.client, client.MatchingFields{indexWorkloadsOf: hub.PolicyKey(binding).String()})
+	workloads := s.cache.Bindings.In(mirror.PartOfPolicy{Policy: hub.PolicyKey(binding), Workloads: true})
 	if len(workloads) == 0 {
-		return nil, err
+		return nil, nil
 	}
-	hosting := []string{}
-	listed := map[string]bool{}
+	hosting := sets.New[string]()
 	for _, workload := range workloads {
-		for _, target := range workload.Spec.Clusters {
-			if !listed[target.Name] {
-				hosting, listed[target.Name] = append(hosting, target.Name), true
-			}
-		}
+		hosting.Insert(workload.Clusters...)
 	}
-	return hosting, err
+	return sets.List(hosting), nil
 }

@@ -9,15 +9,13 @@ import (
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/mirror"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/reconciler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 // selecting returns a binding whose policy names some clusters, and which runs in the first.
@@ -49,19 +47,16 @@ func TestAClusterWakesTheBindingsThatItCanMatterTo(t *testing.T) {
 		"a new region": {up, clusterA(metav1.ConditionTrue, "west"), "elsewhere in-it may-gain"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			cache := fake.NewClientBuilder().WithScheme(hub.NewScheme()).
-				WithObjects(test.after.DeepCopy(), selecting("in-it", "a", "b"), selecting("may-gain", "b", "a"), selecting("elsewhere", "b"))
-			for _, kind := range []client.Object{&workv1alpha2.ResourceBinding{}, &workv1alpha2.ClusterResourceBinding{}} {
-				cache.WithIndex(kind, indexCluster, func(binding client.Object) []string { return clusterNames(hub.AsBinding(binding)) })
-				cache.WithIndex(kind, indexScheduler, func(client.Object) []string { return []string{v1alpha1.SchedulerName} })
-			}
-			c := &controller{
-				Options: Options{SchedulerName: v1alpha1.SchedulerName}, client: cache.Build(), reconciler: reconciler.New(reconciler.Options{}),
-				store: &store{fleet: fleetKeeper{fleet: clusters.NewFleet(test.before)}},
-			}
+			cache := mirror.NewUnconnected(v1alpha1.SchedulerName)
+			bindings := []any{selecting("in-it", "a", "b"), selecting("may-gain", "b", "a"), selecting("elsewhere", "b")}
+			must.Succeed(t, cache.Bindings.Namespaced.Replace(bindings, ""))
+			must.Succeed(t, cache.Clusters.Add(test.before))
 			q := priorityqueue.New[reconcile.Request](t.Name())
 			defer q.ShutDown()
-			c.clusterChanged(t.Context(), q, test.before, test.after)
+			c := &controller{cache: cache, queue: q, reconciler: reconciler.New(reconciler.Options{}), store: &store{}}
+			cache.Clusters.Watch(c.clusterChanged)
+			c.store.fleet.current(cache)
+			must.Succeed(t, cache.Clusters.Update(test.after))
 			var woken []string
 			for range q.Len() {
 				request, _ := q.Get()

@@ -72,3 +72,8 @@ func ListBindings(ctx context.Context, reader client.Reader, options ...client.L
 	}
 	return bindings, nil
 }
+
+// IsFor reports whether a binding is for a scheduler to place.
+func IsFor(binding *workv1alpha2.ResourceBinding, schedulerName string) bool {
+	return binding.Spec.SchedulerName == schedulerName && binding.Spec.Placement != nil
+}

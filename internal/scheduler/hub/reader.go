@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	estimator "github.com/quorum-scheduler/quorum-scheduler/estimator/client"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/pack"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
 )
@@ -31,6 +32,7 @@ type Reader struct {
 	karmada   client.Client
 	live      client.Reader
 	templates *lru.Cache
+	packer    pack.Packer
 	// answers has what the API server last said of the objects around a workload.
 	answers *cache.LRUExpireCache
 }
@@ -45,7 +47,7 @@ func NewReader(karmada client.Client, live client.Reader) *Reader {
 type rememberedTemplate struct {
 	resourceVersion string
 	// packed is the template as JSON, which takes a fraction of the memory.
-	packed []byte
+	packed pack.Texts
 }
 
 // Template reads a workload once for each version of it that its binding names.
@@ -65,17 +67,18 @@ func (r *Reader) Template(ctx context.Context, kind settings.Kind, resource work
 	if err != nil {
 		return nil, err
 	}
-	packed, err := json.Marshal(template)
+	text, err := json.Marshal(template)
 	if err != nil {
 		return nil, err
 	}
+	packed := r.packer.Pack(string(text))
 	r.templates.Add(resource.UID, rememberedTemplate{resource.ResourceVersion, packed})
 	return unpack(packed)
 }
 
-func unpack(packed []byte) (*workload.Template, error) {
+func unpack(packed pack.Texts) (*workload.Template, error) {
 	template := &workload.Template{}
-	return template, json.Unmarshal(packed, template)
+	return template, json.Unmarshal([]byte(packed.Unpack()[0]), template)
 }
 
 // Divisible reports whether a custom kind has a ReviseReplica hook.

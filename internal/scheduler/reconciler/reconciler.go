@@ -63,11 +63,6 @@ func New(options Options) *Reconciler {
 	}}
 }
 
-// IsOurs reports whether a binding is for this scheduler to place.
-func (r *Reconciler) IsOurs(binding *Binding) bool {
-	return binding.Spec.SchedulerName == r.options.SchedulerName && binding.Spec.Placement != nil
-}
-
 // start rebuilds the reservations from the bindings before the first decision, so that none takes room that is promised.
 func (r *Reconciler) start(ctx context.Context) error {
 	r.startMutex.Lock()
@@ -75,15 +70,13 @@ func (r *Reconciler) start(ctx context.Context) error {
 	if r.started {
 		return nil
 	}
-	bindings, err := r.options.Store.Bindings(ctx)
-	if err != nil {
-		return err
-	}
-	for _, binding := range bindings {
+	r.recalled = 0
+	err := r.options.Store.EachBinding(ctx, func(binding *Binding) {
 		r.options.Cycle.Recall(binding, r.options.Now())
-	}
-	r.started, r.recalled = true, len(bindings)
-	return nil
+		r.recalled++
+	})
+	r.started = err == nil
+	return err
 }
 
 // Reconcile returns how soon to look at the binding again, or zero for not until something changes.
@@ -110,7 +103,7 @@ func (r *Reconciler) reconcile(ctx context.Context, key types.NamespacedName) (t
 	case binding == nil:
 		r.forget(key)
 		return r.cleanUp(ctx, key)
-	case !r.IsOurs(binding) || !binding.DeletionTimestamp.IsZero():
+	case !hub.IsFor(binding, r.options.SchedulerName) || !binding.DeletionTimestamp.IsZero():
 		r.forget(key)
 		return 0, nil
 	case r.memory.isSuperseded(key, binding.ResourceVersion):

@@ -28,8 +28,8 @@ type Store interface {
 
 // Reader is the reading half of a Store.
 type Reader interface {
-	// Bindings lists those of this scheduler.
-	Bindings(ctx context.Context) ([]*Binding, error)
+	// EachBinding visits those of this scheduler.
+	EachBinding(ctx context.Context, visit func(*Binding)) error
 	// Binding returns nil for a binding that does not exist.
 	Binding(ctx context.Context, key types.NamespacedName) (*Binding, error)
 	// Policy returns nil when no living policy claims the binding.

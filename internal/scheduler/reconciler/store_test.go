@@ -58,14 +58,13 @@ type fakeWorkload struct {
 	unreadable error
 }
 
-func (s *fakeStore) Bindings(context.Context) ([]*Binding, error) {
-	var bindings []*Binding
+func (s *fakeStore) EachBinding(_ context.Context, visit func(*Binding)) error {
 	for _, w := range s.workloads {
 		if w.binding != nil {
-			bindings = append(bindings, w.binding)
+			visit(w.binding)
 		}
 	}
-	return bindings, nil
+	return nil
 }
 
 func (s *fakeStore) Binding(_ context.Context, key types.NamespacedName) (*Binding, error) {

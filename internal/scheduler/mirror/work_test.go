@@ -1,4 +1,4 @@
-package controller
+package mirror
 
 import (
 	"reflect"
@@ -8,7 +8,6 @@ import (
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"github.com/karmada-io/karmada/pkg/util"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -19,16 +18,6 @@ import (
 
 var database = v1alpha1.Workload{APIVersion: "apps/v1", Kind: "StatefulSet", Namespace: "default", Name: "my-db"}
 
-// digestOf runs the transform twice, as an informer may.
-func digestOf(t *testing.T, work *workv1alpha1.Work) *workDigest {
-	var shared pools
-	once, err := shared.digestWork(work)
-	must.Succeed(t, err)
-	twice, err := shared.digestWork(once)
-	must.Succeed(t, err)
-	return twice.(*workDigest)
-}
-
 func TestADigestShowsWhatKarmadasWorkDoes(t *testing.T) {
 	const ordinals, retention = `{"start":10}`, `{"whenDeleted":"Retain","whenScaled":"Retain"}`
 	const ours = `[{"policyName":"my-db-statefulset-quorum","overriders":{"plaintext":[` +
@@ -38,11 +27,10 @@ func TestADigestShowsWhatKarmadasWorkDoes(t *testing.T) {
 		`"spec":{"replicas":2,"ordinals":` + ordinals + `,"persistentVolumeClaimRetentionPolicy":` + retention + `}}`
 	for name, c := range map[string]struct {
 		manifest, overrides string
-		shaped              bool
 	}{
-		"a Secret":          {`{"apiVersion":"v1","kind":"Secret"}`, "", false},
-		"a StatefulSet":     {`{"apiVersion":"apps/v1","kind":"StatefulSet","spec":{"replicas":2}}`, "", true},
-		"with our override": {overridden, ours, true},
+		"a Secret":          {`{"apiVersion":"v1","kind":"Secret"}`, ""},
+		"a StatefulSet":     {`{"apiVersion":"apps/v1","kind":"StatefulSet","spec":{"replicas":2}}`, ""},
+		"with our override": {overridden, ours},
 	} {
 		work := &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{
 			Namespace: "karmada-es-a", Name: "my-db-123", CreationTimestamp: metav1.NewTime(time.Unix(1e9, 0)), DeletionTimestamp: new(metav1.Now()),
@@ -50,52 +38,46 @@ func TestADigestShowsWhatKarmadasWorkDoes(t *testing.T) {
 		}}
 		work.Spec.Workload.Manifests = []workv1alpha1.Manifest{{RawExtension: runtime.RawExtension{Raw: []byte(c.manifest)}}}
 		work.Status.Conditions = []metav1.Condition{{Type: workv1alpha1.WorkApplied, Status: metav1.ConditionFalse}}
-		digest, want := digestOf(t, work), delivery.ReadWork(database, work)
-		if digest.view() != want || (digest.shaped != nil) != c.shaped || want.Rule.Ordinals != (c.overrides != "") {
-			t.Errorf("%s: the digest is %+v and shows %+v, want %+v", name, digest, digest.view(), want)
+		digest, want := must.Value(new(pools).digestWork(work)), delivery.ReadWork(database, work)
+		if digest.View() != want || want.Rule.Ordinals != (c.overrides != "") {
+			t.Errorf("%s: the digest is %+v and shows %+v, want %+v", name, digest, digest.View(), want)
 		}
 	}
 }
 
 func TestADigestTellsAHeartbeatFromNews(t *testing.T) {
-	reporting := func(status string) *workDigest {
+	var shared pools
+	reporting := func(status string) *Work {
 		work := &workv1alpha1.Work{}
 		origin := delivery.Origin{Workload: database, Recovery: "{}"}
 		(&delivery.GeneratedWork{Origin: origin, Kind: delivery.ReportWork, Cluster: "a"}).WriteTo(work)
 		work.ResourceVersion = status
 		work.Status.ManifestStatuses = []workv1alpha1.ManifestStatus{{Status: &runtime.RawExtension{Raw: []byte(status)}}}
-		digest := digestOf(t, work)
-		if want := delivery.ReadGeneratedWork(work); !reflect.DeepEqual(&digest.generated.GeneratedWork, want) {
-			t.Errorf("the digest shows %+v, want %+v", digest.generated.GeneratedWork, want)
+		digest := must.Value(shared.digestWork(work))
+		if want := delivery.ReadGeneratedWork(work); !reflect.DeepEqual(new(digest.Generated()), want) {
+			t.Errorf("the digest shows %+v, want %+v", digest.Generated(), want)
 		}
 		return digest
 	}
 	first := reporting(`{"heartbeatTime":"2030-01-01T00:00:00Z","quorumRead":true}`)
-	if !onlyHeartbeat(first, reporting(`{"heartbeatTime":"2030-01-01T00:00:06Z","quorumRead":true}`)) {
+	if !OnlyHeartbeat(first, reporting(`{"heartbeatTime":"2030-01-01T00:00:06Z","quorumRead":true}`)) {
 		t.Error("a heartbeat passes for news")
 	}
-	if onlyHeartbeat(first, reporting(`{"heartbeatTime":"2030-01-01T00:00:06Z"}`)) {
+	if OnlyHeartbeat(first, reporting(`{"heartbeatTime":"2030-01-01T00:00:06Z"}`)) {
 		t.Error("a lost majority passes for a heartbeat")
 	}
-	if !first.generated.HasHeartbeat() {
+	if !new(first.Generated()).HasHeartbeat() {
 		t.Error("the comparison has changed what the cache holds")
 	}
 }
 
-func TestCompactBindingsShareOnlyWhatIsEqual(t *testing.T) {
-	var shared pools
-	var bindings []*workv1alpha2.ResourceBinding
-	for _, cluster := range []string{"a", "a", "b"} {
-		binding := selecting("app", cluster)
-		binding.Status.Conditions = []metav1.Condition{{Type: workv1alpha2.Scheduled}}
-		whole := binding.DeepCopy()
-		shared.compact(binding, v1alpha1.SchedulerName)
-		if !equality.Semantic.DeepEqual(binding, whole) {
-			t.Errorf("the binding %+v has become %+v", whole, binding)
-		}
-		bindings = append(bindings, binding)
-	}
-	if bindings[0].Spec.Placement != bindings[1].Spec.Placement {
-		t.Error("two equal placements are kept twice")
+func TestADigestKeepsAConfigMapsContents(t *testing.T) {
+	work := &workv1alpha1.Work{}
+	(&delivery.GeneratedWork{
+		Origin: delivery.Origin{Workload: database, EnsembleID: "id", Epoch: 2, Revision: 3, Recovery: "copy"},
+		Kind:   delivery.PeersWork, Cluster: "a", Placement: "document", Peers: "peers", PeerLists: map[string]string{"ZOO_SERVERS": "list"},
+	}).WriteTo(work)
+	if got, want := must.Value(new(pools).digestWork(work)).Generated(), *delivery.ReadGeneratedWork(work); !reflect.DeepEqual(got, want) {
+		t.Errorf("the digest shows %+v, want %+v", got, want)
 	}
 }
