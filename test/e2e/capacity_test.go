@@ -16,15 +16,19 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
-func TestOnePodPerNode(t *testing.T) {
-	s := newParallelScene(t)
-	set := s.statefulSet(6)
+func (s *scene) onePerNode(replicas int32) *appsv1.StatefulSet {
+	set := s.statefulSet(replicas)
 	set.Spec.Template.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
 			{LabelSelector: set.Spec.Selector, TopologyKey: corev1.LabelHostname},
 		},
 	}}
-	s.create(set, s.policy(nil, "a", "b"))
+	return set
+}
+
+func TestOnePodPerNode(t *testing.T) {
+	s := newParallelScene(t)
+	s.create(s.onePerNode(6), s.policy(nil, "a", "b"))
 	equal(s, "the placement", s.stable(6).dispatched(), "a2 b4")
 	s.requireUntouched()
 	s.scale(7)
