@@ -19,7 +19,8 @@ import (
 // Decide runs the cycle for one binding. An error is a fault to retry; a binding that cannot be placed is a Decision.
 func (s *Scheduler) Decide(ctx context.Context, input Input) (*Decision, error) {
 	objects := observe.Objects{Binding: input.Binding, Annotations: input.Annotations, Existing: &input.Existing, Fleet: input.Fleet}
-	a := &attempt{input: &input, subject: observe.Read(objects, input.Now), inquiry: estimates.NewInquiry(s.Estimator, input.Hub)}
+	a := &attempt{input: &input, subject: observe.Read(objects, input.Now)}
+	a.inquiry = estimates.NewInquiry(s.Estimator, input.Hub, input.SilencePatience)
 	// Others' plugins may want any cluster's estimate.
 	if input.Explain || s.Plugins.IsExtended() {
 		a.inquiry.AskAll()
@@ -174,6 +175,6 @@ func (s *Scheduler) conclude(subject *observe.Subject, r *result, ledger *capaci
 	return &Decision{
 		Document: draft.Document, Annotation: annotation, Clusters: draft.Clusters, Term: draft.Term, Held: draft.Held, Note: draft.Note,
 		WantsRoom: draft.WantsRoom, Leader: draft.Leader, Previous: subject.Previous, Basis: subject.Stored, Wake: r.wake,
-		Verdicts: r.verdicts, Reservation: ledger.Reservation(),
+		MetSilence: r.estimates.HasSilent, Verdicts: r.verdicts, Reservation: ledger.Reservation(),
 	}
 }

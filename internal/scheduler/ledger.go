@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"maps"
 	"time"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
@@ -62,6 +63,12 @@ func footprintOf(doc *document.Document, replicas observe.Replicas) capacity.Foo
 		footprint.Members = map[string]int32{}
 		for _, member := range doc.Members {
 			footprint.Members[member.Cluster]++
+		}
+	}
+	// At rest they are all equal, and the ledger keeps them for as long as the workload lives.
+	for _, counts := range []*map[string]int32{&footprint.Existing, &footprint.Members} {
+		if maps.Equal(*counts, footprint.Wanted) {
+			*counts = footprint.Wanted
 		}
 	}
 	return footprint

@@ -64,6 +64,8 @@ type Input struct {
 	// Hosting is, for a resource that runs nothing, where its policy's workloads are. It is nil if the policy has none.
 	Hosting []string
 	Now     time.Time
+	// SilencePatience is the least time until a silent estimator is to be asked again.
+	SilencePatience time.Duration
 	// Explain asks for a verdict on every cluster.
 	Explain bool
 }
@@ -91,7 +93,9 @@ type Decision struct {
 	Wake time.Time
 	// WantsRoom says that more room in some cluster could change the decision.
 	WantsRoom bool
-	Verdicts  []explain.Verdict
+	// MetSilence says that an estimator gave no answer.
+	MetSilence bool
+	Verdicts   []explain.Verdict
 	// Reservation is the room that the decision takes. Commit it once the decision is stored, and otherwise roll it back.
 	Reservation capacity.Reservation
 }

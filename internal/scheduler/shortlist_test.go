@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -124,5 +125,31 @@ func TestNoBetterPlacementIsPromisedUnasked(t *testing.T) {
 	s.after(0, fmt.Sprint("c1", s.input.Binding.Spec.Replicas))
 	if strings.Contains(s.last.Annotation, "a better placement") {
 		t.Errorf("only one cluster has room: %s", s.last.Annotation)
+	}
+}
+
+func TestAShortlistByRoomKeepsTheRulesBeforeTheDivision(t *testing.T) {
+	byRoom := func(seed uint64, explain bool) (*story, countedAnswers) {
+		s, estimators := inLargeFleet(t, seed, 20)
+		s.input.Binding.Spec.Placement.ReplicaScheduling = &policyv1alpha1.ReplicaSchedulingStrategy{
+			ReplicaSchedulingType: policyv1alpha1.ReplicaSchedulingTypeDivided, ReplicaDivisionPreference: policyv1alpha1.ReplicaDivisionPreferenceWeighted,
+			WeightPreference: &policyv1alpha1.ClusterPreferences{DynamicWeight: policyv1alpha1.DynamicWeightByAvailableReplicas},
+		}
+		s.input.Explain = explain
+		s.decide()
+		return s, estimators
+	}
+	for seed := range uint64(30) {
+		all, _ := byRoom(seed, true)
+		s, estimators := byRoom(seed, false)
+		target := s.last.Document.Target
+		if want := all.last.Document.Target.Survives; !slices.Equal(target.Survives, want) || len(estimators.asked) > 25 {
+			t.Errorf("seed %d: with %d answers it survives %v, and with all %v", seed, len(estimators.asked), target.Survives, want)
+		}
+		for _, share := range target.Clusters {
+			if fits := estimators.fixedAnswers[share.Name].Fits; share.Replicas > fits || estimators.asked[share.Name] != 1 {
+				t.Errorf("seed %d: %s gets %d, fits %d, and was asked %d times", seed, share.Name, share.Replicas, fits, estimators.asked[share.Name])
+			}
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model/topology"
@@ -140,6 +141,10 @@ func (l *limits) byRoom(c *Candidate) Bounds {
 	}
 	// A summary can understate room, and the estimator is asked before any is used.
 	if c.passedOver {
+		// It mostly overstates it, and would then outweigh every cluster that has answered, round after round.
+		if least := l.Estimates.LeastRoom; least > 0 && l.Seen.Settings.Division != framework.DivideEvenly {
+			total = min(total, least/2)
+		}
 		return Bounds{Max: Bound{min(inZones, l.mostPerCluster), room}, Capacity: total, Room: fits}
 	}
 	most := min(total, l.mostPerCluster)

@@ -1,6 +1,7 @@
 package estimates
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -57,8 +58,11 @@ func (q *Inquiry) Ask(ctx context.Context, seen *observe.Observation, admitted f
 		if stranded > 0 {
 			e.Stranded[name] = stranded
 		}
-		e.Answers = append(e.Answers, estimate)
-		e.Wake = deadline.Earliest(e.Wake, nextOverdue, retryOf(seen, &estimate))
+		if e.Widened && answer.Fits > 0 {
+			e.LeastRoom = min(cmp.Or(e.LeastRoom, answer.Fits), answer.Fits)
+		}
+		e.Answers, e.HasSilent = append(e.Answers, estimate), e.HasSilent || estimate.IsSilent()
+		e.Wake = deadline.Earliest(e.Wake, nextOverdue, q.retryOf(seen, &estimate))
 	}
 	return e, nil
 }
@@ -102,14 +106,14 @@ func missingObject(ctx context.Context, seen *observe.Observation, hub Hub, esti
 	return nil, nil
 }
 
-func retryOf(seen *observe.Observation, estimate *Estimate) time.Time {
+func (q *Inquiry) retryOf(seen *observe.Observation, estimate *Estimate) time.Time {
 	switch {
 	case estimate.Answered():
 		return time.Time{}
 	case seen.Dispatched[estimate.Cluster] > 0:
-		return seen.Now.Add(silentHolderRetry)
+		return seen.Now.Add(max(q.patience, silentHolderRetry))
 	default:
-		return seen.Now.Add(silentOtherRetry)
+		return seen.Now.Add(max(q.patience, silentOtherRetry))
 	}
 }
 

@@ -22,6 +22,10 @@ type Estimates struct {
 	PassedOver []bool
 	// Widened says that the shortlist has grown since the decision began.
 	Widened bool
+	// LeastRoom is then the least that an estimator with any room has found, or zero.
+	LeastRoom int32
+	// HasSilent says that some estimator was asked in vain.
+	HasSilent bool
 	// Stranded counts the replicas that have been unschedulable for failover-after, and can be removed.
 	Stranded model.Counts
 	// UnreportedRoom is the room of a cluster that has neither an answer nor a resource summary.

@@ -3,6 +3,7 @@ package estimates
 import (
 	"context"
 	"maps"
+	"time"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 
@@ -16,6 +17,8 @@ import (
 const (
 	// fewClusters are all asked, which costs less than a second round.
 	fewClusters = 8
+	// fewToWeigh are all asked where the division goes by room, of which a shortlist knows only what the summaries say.
+	fewToWeigh = 50
 	// mostRounds ends the search by shortlist in a fleet whose summaries say little of what fits.
 	mostRounds = 8
 )
@@ -27,6 +30,7 @@ const (
 type Inquiry struct {
 	estimator client.Estimator
 	hub       Hub
+	patience  time.Duration
 
 	answers   map[string]client.Answer
 	shortlist map[string]bool
@@ -35,8 +39,9 @@ type Inquiry struct {
 }
 
 // NewInquiry returns an inquiry that has asked nothing yet. The estimator may be nil.
-func NewInquiry(estimator client.Estimator, hub Hub) *Inquiry {
-	return &Inquiry{estimator: estimator, hub: hub, shortlist: map[string]bool{}}
+// patience is the least time until a silent one is to be asked again.
+func NewInquiry(estimator client.Estimator, hub Hub, patience time.Duration) *Inquiry {
+	return &Inquiry{estimator: estimator, hub: hub, patience: patience, shortlist: map[string]bool{}}
 }
 
 // AskAll does without a shortlist from now on.
@@ -67,17 +72,23 @@ func (q *Inquiry) clustersToAsk(seen *observe.Observation, admitted func(int) bo
 		return nil, nil
 	}
 	all := seen.Fleet.All()
+	holds := make([]bool, len(all))
+	for name, count := range seen.Dispatched {
+		if i, exists := seen.Fleet.Index(name); exists {
+			holds[i] = count > 0
+		}
+	}
 	var served []int
 	for i, c := range all {
-		if c.Ready && (admitted(i) || seen.Dispatched[c.Name] > 0) && q.estimator.Serves(c.Object) {
+		if (holds[i] || admitted(i)) && c.Ready && q.estimator.Serves(c.Object) {
 			served = append(served, i)
 		}
 	}
-	if len(served) > fewClusters && !q.asksAll && !needsEveryAnswer(seen) {
+	if !q.asksAll && !needsEveryAnswer(seen, len(served)) {
 		passedOver = make([]bool, len(all))
 	}
 	for _, i := range served {
-		if c := all[i]; passedOver == nil || q.shortlist[c.Name] || seen.Dispatched[c.Name] > 0 {
+		if c := all[i]; passedOver == nil || holds[i] || q.shortlist[c.Name] {
 			asked = append(asked, c.Object)
 		} else {
 			passedOver[i] = true
@@ -86,10 +97,10 @@ func (q *Inquiry) clustersToAsk(seen *observe.Observation, admitted func(int) bo
 	return asked, passedOver
 }
 
-// needsEveryAnswer reports whether an answer could make a cluster look better than one that merely has room.
-func needsEveryAnswer(seen *observe.Observation) bool {
+// needsEveryAnswer reports whether the clusters are few, or an answer could make one look better than another that has room.
+func needsEveryAnswer(seen *observe.Observation, clusters int) bool {
 	s := seen.Settings
-	return s.Division != framework.DivideEvenly || s.Duplicated ||
+	return clusters <= fewClusters || clusters <= fewToWeigh && s.Division != framework.DivideEvenly || s.Duplicated ||
 		s.PreferArch != "" || seen.Architecture.Allowed != nil || seen.Template.Pinned()
 }
 

@@ -15,6 +15,8 @@ type memory struct {
 	bindings map[types.NamespacedName]*remembered
 	// wantingRoom has those whose summaries say so, since every heartbeat of every cluster asks for them.
 	wantingRoom sets.Set[types.NamespacedName]
+	// polling has those whose summaries say that.
+	polling sets.Set[types.NamespacedName]
 }
 
 type remembered struct {
@@ -41,12 +43,18 @@ func (m *memory) edit(key types.NamespacedName, change func(*remembered)) {
 
 func (m *memory) setSummary(key types.NamespacedName, summary Summary) {
 	m.edit(key, func(binding *remembered) {
-		if binding.summary = summary; summary.WantsRoom {
-			m.wantingRoom.Insert(key)
-		} else {
-			m.wantingRoom.Delete(key)
-		}
+		binding.summary = summary
+		include(m.wantingRoom, key, summary.WantsRoom)
+		include(m.polling, key, summary.Polling)
 	})
+}
+
+func include(set sets.Set[types.NamespacedName], key types.NamespacedName, belongs bool) {
+	if belongs {
+		set.Insert(key)
+	} else {
+		set.Delete(key)
+	}
 }
 
 func (m *memory) setBehind(key types.NamespacedName, behind bool) (was bool) {
@@ -54,10 +62,10 @@ func (m *memory) setBehind(key types.NamespacedName, behind bool) (was bool) {
 	return was
 }
 
-func (m *memory) count() int {
+func (m *memory) count() (all, polling int) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	return len(m.bindings)
+	return len(m.bindings), len(m.polling)
 }
 
 // supersede notes that a write of ours has replaced the version that was read.
@@ -84,4 +92,5 @@ func (m *memory) forget(key types.NamespacedName) {
 	defer m.mutex.Unlock()
 	delete(m.bindings, key)
 	m.wantingRoom.Delete(key)
+	m.polling.Delete(key)
 }

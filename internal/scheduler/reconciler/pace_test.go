@@ -1,9 +1,17 @@
 package reconciler
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
+
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+
+	"github.com/quorum-scheduler/quorum-scheduler/estimator/client"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestABusySchedulerStoresTheDecisionFirst(t *testing.T) {
@@ -43,5 +51,27 @@ func TestLooksAtRestAreSpreadAndPaced(t *testing.T) {
 		if again := s.reconciler.restOf(keyFor("db")); again < settledRecheck {
 			t.Errorf("among %d bindings, one is looked at again after %s", bindings, again)
 		}
+	}
+}
+
+type silentEstimators struct{}
+
+func (silentEstimators) Serves(*clusterv1alpha1.Cluster) bool { return true }
+
+func (silentEstimators) Estimate(_ context.Context, asked []*clusterv1alpha1.Cluster, _ client.Query) map[string]client.Answer {
+	return map[string]client.Answer{asked[0].Name: {Err: errors.New("connection refused")}}
+}
+
+func TestManyBindingsAskASilentEstimatorNoMoreOftenThanAFew(t *testing.T) {
+	for others, want := range map[int]time.Duration{0: 5 * time.Second, 99: 20 * time.Second} {
+		s := newScene(t)
+		s.create("db", 3, "a", "b", "c")
+		s.run(10, 0)
+		s.reconciler.options.Cycle.(*scheduler.Scheduler).Estimator = silentEstimators{}
+		for i := range others {
+			s.reconciler.memory.setSummary(keyFor(fmt.Sprint("app-", i)), Summary{Polling: true})
+		}
+		s.run(2, 0)
+		equal(s, "the wait", must.Value(s.reconciler.Reconcile(t.Context(), keyFor("db"))), want)
 	}
 }

@@ -28,6 +28,8 @@ const (
 	settledRecheck   = 5 * time.Minute
 	// restingPace is the least time between two such looks on average, however many bindings there are.
 	restingPace = 100 * time.Millisecond
+	// pollingPace is the same for the bindings that wait for a silent estimator, each of which asks all its others too.
+	pollingPace = 200 * time.Millisecond
 	// spreadFrom is the time that one look at each takes at that pace, in the largest estate whose looks may all come together.
 	spreadFrom = 10 * time.Second
 )
@@ -59,7 +61,8 @@ type Reconciler struct {
 // New returns a reconciler that knows nothing yet, as after a restart.
 func New(options Options) *Reconciler {
 	return &Reconciler{options: options, slots: maphash.MakeSeed(), memory: memory{
-		bindings: map[types.NamespacedName]*remembered{}, wantingRoom: sets.New[types.NamespacedName](),
+		bindings:    map[types.NamespacedName]*remembered{},
+		wantingRoom: sets.New[types.NamespacedName](), polling: sets.New[types.NamespacedName](),
 	}}
 }
 
@@ -164,7 +167,7 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 			summary.Tolerance = assessed.Tolerance()
 		}
 	}
-	summary.Behind, summary.Timed = hurried && stored != binding, !decision.Wake.IsZero()
+	summary.Behind, summary.Timed, summary.Polling = hurried && stored != binding, !decision.Wake.IsZero(), decision.MetSilence
 	r.memory.setSummary(keyOf(binding), summary)
 	if summary.Behind {
 		return conflictRetry, nil
@@ -185,6 +188,8 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 func (r *Reconciler) read(ctx context.Context, binding *Binding, policy *hub.Policy) (scheduler.Input, error) {
 	store := r.options.Store
 	input := scheduler.Input{Binding: binding, Annotations: policy.Annotations, Hub: store, Now: r.options.Now()}
+	_, polling := r.memory.count()
+	input.SilencePatience = time.Duration(polling) * pollingPace
 	var err error
 	if input.Fleet, err = store.Fleet(ctx); err != nil {
 		return input, err
@@ -222,7 +227,8 @@ func (r *Reconciler) nextLook(key types.NamespacedName, summary Summary, wake ti
 // restOf is how long a settled binding is left alone. In a large estate each has a time of its own within the period, or all that
 // were looked at together, as at a start, would fall due together ever after.
 func (r *Reconciler) restOf(key types.NamespacedName) time.Duration {
-	period := time.Duration(max(r.memory.count(), r.recalled)) * restingPace
+	known, _ := r.memory.count()
+	period := time.Duration(max(known, r.recalled)) * restingPace
 	if period <= spreadFrom {
 		return settledRecheck
 	}

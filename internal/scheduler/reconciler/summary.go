@@ -23,6 +23,8 @@ type Summary struct {
 	Behind bool
 	// Timed says that the decision waits for a deadline, such as that of a failover.
 	Timed bool
+	// Polling says that it is looked at again and again, until an estimator answers.
+	Polling bool
 
 	// The rest is zero for a resource without replicas.
 	Workload v1alpha1.Workload
