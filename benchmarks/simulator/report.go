@@ -49,7 +49,7 @@ func (r *report) says(next *v1alpha1.MembershipStatus) bool {
 			a.UnreachableSince.Equal(&b.UnreachableSince) && slices.Equal(a.Reaches, b.Reaches)
 	}
 	return r.EnsembleID == next.EnsembleID && r.Epoch == next.Epoch && r.ApplicationID == next.ApplicationID &&
-		r.QuorumRead == next.QuorumRead && r.Leader == next.Leader && r.LastRefusal == next.LastRefusal &&
+		r.QuorumRead == next.QuorumRead && r.Leader == next.Leader && r.LastRefusal == next.LastRefusal && r.RestSeconds == next.RestSeconds &&
 		slices.Equal(r.Voters, next.Voters) && slices.Equal(r.Learners, next.Learners) && slices.Equal(r.Reachable, next.Reachable) &&
 		slices.EqualFunc(r.Members, next.Members, sameMember)
 }

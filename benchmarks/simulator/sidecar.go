@@ -140,6 +140,9 @@ func (a *agent) offer(outcome decide.Outcome) {
 	c.writeReport(status)
 	if c.report.slot != outcome.Slot {
 		c.report.slot, c.report.slotSince = outcome.Slot, a.now
+		if outcome.Slot != (decide.Slot{}) && status.RestSeconds == 0 {
+			a.after(decide.LongRest, a.wake)
+		}
 	}
 	s.written, a.noticed[c.index].hasReport = c.report, true
 }

@@ -87,6 +87,11 @@ spec:
                   description: When the application was asked.
                   type: string
                   format: date-time
+                restSeconds:
+                  description: How long the next heartbeat may take, while the ensemble is at rest.
+                  type: integer
+                  format: int32
+                  minimum: 0
                 members:
                   description: What the reporter knows of each member in its placement document.
                   type: array

@@ -39,6 +39,7 @@ func TestMemberFaults(t *testing.T) {
 	s.event(t, "a deleted pod stays down, below another member", s.deleteLowerPod)
 	s.event(t, "nodes die under a live API server", s.killNodes)
 	s.event(t, "a cluster is drained as its nodes die", s.drainDeadNodes)
+	s.event(t, "a long rest slows the heartbeat, and no news", s.restLong)
 }
 
 // keepsMembers fails if the document's members change while it watches.

@@ -32,6 +32,7 @@ var All = []Suite{
 	{"changed-cluster", "the same, just after a cluster's labels have changed", true, decisions(deciders.NewLabel, 0, 12, "")},
 	{"two-cores", "the decisions on two cores, for each on one", false, twoCores},
 	{"estimator-calls", "the calls to estimators, for a decision and at rest", false, estimatorCalls},
+	{"reports", "the writes on the hub that ensembles at rest cause", false, reportsAtRest},
 	{"estimator", "the time of a full count", true, estimatorTime},
 	{"estimator-memory", "the memory that an estimator holds", false, estimatorMemory},
 	{"outage", "the time to decide all that a failed cluster touches, and the scheduler's memory", true, outage},
@@ -66,7 +67,7 @@ var (
 	Full = Sizes{
 		SafetyFleets: 2000, Clusters: []int{100, 1000, 5000}, Nodes: []int{500, 5000}, Bindings: [2]int{1000, 10_000},
 		AccuracyCases: 200, Backlog: 200, Failovers: 3, Rounds: 5, Round: 100 * time.Millisecond, Rest: 2 * time.Second,
-		Estates: [2]int{5000, 50_000}, EstateClusters: 1000, Touched: 1665, LongRest: 30 * time.Second,
+		Estates: [2]int{10_000, 100_000}, EstateClusters: 1000, Touched: 1665, LongRest: 30 * time.Second,
 	}
 	Short = Sizes{
 		SafetyFleets: 200, Clusters: []int{100, 1000}, Nodes: []int{500}, Bindings: [2]int{100, 1000},

@@ -110,6 +110,16 @@ func TestOutage(t *testing.T) {
 	if writes := rows[len(rows)-1].Ours; writes != 0 {
 		t.Errorf("the scheduler wrote %v times with every workload at rest", writes)
 	}
+	if returned := rows[2]; returned.Karmada != 0 {
+		t.Errorf("the README says that Karmada does nothing for a cluster that returns: %+v", returned)
+	}
+}
+
+func TestReports(t *testing.T) {
+	// One heartbeat in 30 seconds, and in five just after a change.
+	if rows := smoke(t, "reports", report.Writes, report.Writes, report.Writes, report.Writes); math.Round(rows[0].Ours) != 17 || rows[3].Ours != 100 {
+		t.Errorf("the rates are %+v", rows)
+	}
 }
 
 func TestEstimatorCalls(t *testing.T) {

@@ -44,7 +44,7 @@ var guards = []guard{
 	never("planner/lost-pod-stays", steps+"leave.go", "(l.lost || !s.seen.Cluster(h.name).Ready) && !l.withdrawn"),
 	never("planner/reached-is-not-lost", steps+"absence.go", "s.report != nil && slices.Contains(s.report.Reachable, member.ID)"),
 	always("planner/status-fence", steps+"fence.go", "generation > h.fence.Generation"),
-	always("planner/report-fresh", steps+"reports.go", "!s.isPast(report.Heartbeat.Add(v1alpha1.ReportLifetime))"),
+	always("planner/report-fresh", steps+"reports.go", "!s.isPast(s.expiryOf(report))"),
 	never("planner/update-aborts", steps+"update.go", "u.endangers(s, status)"),
 	never("planner/shield", steps+"shield.go", "!isBack && isAtStake"),
 	always("planner/founders-proof", steps+"recall.go", "p.findings.note(p.awaitProof())"),

@@ -15,6 +15,8 @@ const (
 	ReportInterval = 10 * time.Second
 	// ReportLifetime is how long after its heartbeat a report is believed.
 	ReportLifetime = 45 * time.Second
+	// LongestRest bounds MembershipStatus.RestSeconds.
+	LongestRest = 150 * time.Second
 )
 
 // The alarms that the scheduler knows. A reporter may name others.
@@ -63,6 +65,8 @@ type MembershipStatus struct {
 	// LastRefusal is why the change that the document asks for has not been made.
 	LastRefusal   string      `json:"lastRefusal,omitempty"`
 	HeartbeatTime metav1.Time `json:"heartbeatTime,omitzero"`
+	// RestSeconds says that the ensemble is at rest, and that the next heartbeat may take this long. Any change is still reported at once.
+	RestSeconds int32 `json:"restSeconds,omitempty"`
 
 	// Members is optional. It tells of each member in the reporter's placement document, in the order of the ids.
 	Members []MemberStatus `json:"members,omitempty"`
@@ -70,6 +74,11 @@ type MembershipStatus struct {
 	Alarms []string `json:"alarms,omitempty"`
 	// Warnings are copied into the placement document. They stop nothing.
 	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Rest is how long past ReportLifetime the report shows how the ensemble stands, unless a newer one does. No step begins on it then.
+func (s *MembershipStatus) Rest() time.Duration {
+	return min(max(0, time.Duration(s.RestSeconds)*time.Second), LongestRest)
 }
 
 // MemberStatus is what a reporter knows of one member.

@@ -13,7 +13,7 @@ import (
 // SignOfMajority says what in a cluster's two objects shows that a majority lives, if anything. Either may be nil.
 func SignOfMajority(delivered *v1alpha1.Placement, report *v1alpha1.MembershipStatus, now time.Time) string {
 	switch {
-	case report != nil && report.QuorumRead && now.Sub(report.HeartbeatTime.Time) < v1alpha1.ReportLifetime:
+	case report != nil && report.QuorumRead && now.Sub(report.HeartbeatTime.Time) < v1alpha1.ReportLifetime+report.Rest():
 		return "this cluster's MembershipReport was written with a quorum moments ago"
 	case delivered != nil && delivered.Phase != "" && delivered.Phase != v1alpha1.PhaseHeld && delivered.Phase != v1alpha1.PhaseStarting:
 		return fmt.Sprintf("the placement that the hub last sent here is %s, and without a majority it would be Held", delivered.Phase)

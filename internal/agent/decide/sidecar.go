@@ -31,6 +31,7 @@ type Sidecar struct {
 	learners   Learners
 	leadership leadership
 	roundTrips roundTrips
+	pace       pace
 	// using is the turn that the last round found safe to use.
 	using v1alpha1.TurnRequest
 }
@@ -153,7 +154,7 @@ func (s *Sidecar) keepMembership(known Local, seen Ensemble) Outcome {
 		s.learners.update(seen, cmp.Or(s.LearnerTimeout, DefaultLearnerTimeout))
 	}
 	outcome := Outcome{Report: seen.report(known, sightings, s.absent)}
-	outcome.Slot = slotOf(known, outcome.Report)
+	outcome.Slot = s.pace.slotOf(known, outcome.Report)
 	if known.IsAsListed() && known.Used && !seen.Self.InTouch {
 		// The supervisor keeps the server down for this, and only the sidecar can tell the scheduler.
 		s.Refusal = known.otherFounding(seen.Answers)

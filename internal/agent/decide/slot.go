@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"hash/crc32"
 	"reflect"
 	"slices"
@@ -9,8 +10,13 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
 
-// longestSlotPeriod leaves a late round, and the way to the hub, time to stay within ReportLifetime.
-const longestSlotPeriod = v1alpha1.ReportLifetime - v1alpha1.ReportInterval - heartbeat
+const (
+	// longestSlotPeriod leaves a late round, and the way to the hub, time to stay within ReportLifetime.
+	longestSlotPeriod = v1alpha1.ReportLifetime - v1alpha1.ReportInterval - heartbeat
+	// LongRest is how long an ensemble is at rest before its heartbeat slows to slowHeartbeat. One change often follows another.
+	LongRest      = 5 * time.Minute
+	slowHeartbeat = longestSlotPeriod
+)
 
 // Slot is a cluster's share of the one heartbeat of an ensemble at rest. The zero value writes every heartbeat.
 //
@@ -38,22 +44,36 @@ func (t Slot) Repeats(last, report v1alpha1.MembershipStatus) bool {
 	return !due && sameMembers && reflect.DeepEqual(last, report)
 }
 
-// slotOf is zero unless the ensemble is at rest in several clusters.
-func slotOf(known Local, report *v1alpha1.MembershipStatus) Slot {
+// pace is what a sidecar remembers of the ensemble's rest. The zero value has seen none.
+type pace struct{ restingSince time.Time }
+
+// slotOf is zero unless the ensemble is at rest. It says in the report if the heartbeat has slowed.
+func (p *pace) slotOf(known Local, report *v1alpha1.MembershipStatus) Slot {
 	if report == nil || !isAtRest(known, report) {
+		*p = pace{}
 		return Slot{}
 	}
+	now := report.HeartbeatTime.Time
+	p.restingSince = cmp.Or(p.restingSince, now)
+	return SlotAtRest(known.Placement, known.Self.Cluster, now.Sub(p.restingSince), report)
+}
+
+// SlotAtRest is a cluster's, in an ensemble that has rested so long. It sets the report's RestSeconds.
+func SlotAtRest(placement *v1alpha1.Placement, cluster string, rested time.Duration, report *v1alpha1.MembershipStatus) Slot {
 	var clusters []string
-	for _, member := range known.Placement.Members {
+	for _, member := range placement.Members {
 		if !slices.Contains(clusters, member.Cluster) {
 			clusters = append(clusters, member.Cluster)
 		}
 	}
-	if len(clusters) == 1 {
+	count, place := time.Duration(len(clusters)), time.Duration(slices.Index(clusters, cluster))
+	period := min(count*heartbeat, longestSlotPeriod)
+	if rested >= LongRest {
+		period = min(count*slowHeartbeat, v1alpha1.LongestRest)
+		report.RestSeconds = int32(period / time.Second)
+	} else if count == 1 {
 		return Slot{}
 	}
-	count, place := time.Duration(len(clusters)), time.Duration(slices.Index(clusters, known.Self.Cluster))
-	period := min(count*heartbeat, longestSlotPeriod)
 	// Without a shift of its own, every ensemble of a hub would write at the same moments.
 	shift := time.Duration(crc32.ChecksumIEEE([]byte(report.EnsembleID))) * time.Millisecond
 	return Slot{period: period, offset: (shift + place*period/count) % period}

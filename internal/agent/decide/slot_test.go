@@ -132,3 +132,28 @@ func TestAnEnsembleAtRestWritesOneHeartbeat(t *testing.T) {
 		}
 	}
 }
+
+func TestALongRestSlowsTheHeartbeatUntilAnythingHappens(t *testing.T) {
+	for clusters, want := range map[int]int32{1: 30, 3: 90, 5: 150, 7: 150} {
+		e, sidecar := atRest([]int32{1, 11, 21, 31, 41, 51, 61}[:clusters]...), &Sidecar{}
+		e.after(0, sidecar)
+		if got := e.after(LongRest-time.Second, sidecar).Report.RestSeconds; got != 0 {
+			t.Errorf("%d clusters: it slows early, to %d s", clusters, got)
+		}
+		slow := e.after(LongRest, sidecar)
+		written := heartbeats(slow, rand.New(rand.NewPCG(0, 0)), time.Second, 0, time.Hour)
+		if gap := longestGap(written); slow.Report.RestSeconds != want || gap != slow.Report.Rest() {
+			t.Errorf("%d clusters: it announces %d s and is silent for %s, want %d s", clusters, slow.Report.RestSeconds, gap, want)
+		}
+
+		e.Placement.Phase = v1alpha1.PhaseChanging
+		woken := e.after(LongRest, sidecar)
+		if woken.Report.RestSeconds != 0 || woken.Slot.Repeats(*slow.Report, *woken.Report) {
+			t.Errorf("%d clusters: the end of the rest is not reported at once", clusters)
+		}
+		e.Placement.Phase = v1alpha1.PhaseStable
+		if got := e.after(LongRest+time.Minute, sidecar).Report.RestSeconds; got != 0 {
+			t.Errorf("%d clusters: just after a change it slows to %d s", clusters, got)
+		}
+	}
+}

@@ -28,7 +28,8 @@ func (h *Hub) AddReported(ctx context.Context, reports []view.Report, objects []
 	fleet, byEnsemble := clusters.NewFleet(objects...), map[string][]*delivery.GeneratedWork{}
 	for i := range works.Items {
 		work := delivery.ReadGeneratedWork(&works.Items[i])
-		if work == nil || !work.HasHeartbeat() || work.Emptied || now.Sub(work.Report.HeartbeatTime.Time) > v1alpha1.ReportLifetime {
+		if work == nil || !work.HasHeartbeat() || work.Emptied ||
+			now.Sub(work.Report.HeartbeatTime.Time) > v1alpha1.ReportLifetime+work.Report.Rest() {
 			continue
 		}
 		if c := fleet.Get(work.Cluster); objects == nil || c != nil && c.Ready {

@@ -134,6 +134,7 @@ func (s *Seen) observeReport(doc *document.Document, generated *GeneratedWork, h
 		Members: report.Members, Alarms: report.Alarms, Warnings: report.Warnings, Written: report.HeartbeatTime.Time,
 		QuorumRead: report.QuorumRead, CannotHandOver: report.CannotHandOver, Refusal: report.LastRefusal, Heartbeat: heard,
 		Limits: steps.Limits{MaxVoters: report.MaxVoters, NoLearners: report.NoLearners, CannotRecover: report.CannotRecover},
+		Rest:   report.Rest(),
 	})
 }
 

@@ -27,6 +27,8 @@ type heartbeat struct {
 	heard time.Time
 	// delay is how much longer than usual the last value took to arrive.
 	delay time.Duration
+	// rest is that of the last report.
+	rest time.Duration
 	// inherited says that the report was there before this process first looked at the binding.
 	inherited bool
 }
@@ -45,11 +47,12 @@ func (h *heartbeat) note(written, now time.Time) {
 		h.delay = min(longestDelay, max(0, now.Sub(heard)))
 	}
 	// The reporter itself was silent, and its clock may have been set meanwhile.
-	if moved > v1alpha1.ReportLifetime {
+	lifetime := v1alpha1.ReportLifetime + h.rest
+	if moved > lifetime {
 		h.delay = 0
 	}
 	switch {
-	case h.heard.IsZero() && heard.After(now.Add(v1alpha1.ReportLifetime)):
+	case h.heard.IsZero() && heard.After(now.Add(lifetime)):
 		// What we found was old already, so the change says nothing of this value's age.
 	case heard.After(now):
 		h.heard = now
@@ -79,6 +82,7 @@ func (b *remembered) noteReport(cluster string, report *v1alpha1.MembershipStatu
 		b.heartbeats[cluster] = h
 	}
 	h.note(report.HeartbeatTime.Time, now)
+	h.rest = report.Rest()
 	return h
 }
 

@@ -172,3 +172,53 @@ func TestAReportsWarningReachesTheDocument(t *testing.T) {
 		t.Errorf("the warnings are %q", warnings)
 	}
 }
+
+func TestAnEnsembleThatHasSlowedItsHeartbeat(t *testing.T) {
+	slow := func(s *scene, cluster string) { s.report(cluster, 0).RestSeconds = 90 }
+	rested := func(t *testing.T) *scene {
+		s := newReportedScene(t, 0)
+		s.propagate()
+		slow(s, "a")
+		slow(s, "b")
+		s.mustReconcile("db")
+		return s
+	}
+	t.Run("stays as it is while one cluster alone is heard", func(t *testing.T) {
+		s := rested(t)
+		before := s.document("db").Encode()
+		for range 3 {
+			s.run(90, 0)
+			slow(s, "a")
+		}
+		s.run(134, 0)
+		equal(s, "the document", s.document("db").Encode(), before)
+		s.run(2, 0)
+		equal(s, "the reason once the rest is over", s.document("db").Reason, v1alpha1.ReasonWaitingForReport)
+	})
+	t.Run("begins no step on an old heartbeat, and calls for a new one", func(t *testing.T) {
+		s := rested(t)
+		s.run(45, 0)
+		s.scaleToFour()
+		s.run(5, 0)
+		equal(s, "the members", s.members(), "Changing a:db-0 b:db-10 c:db-20")
+		s.run(5, 0, "b")
+		equal(s, "the members after a heartbeat", len(s.document("db").Members), 4)
+	})
+	t.Run("does not outweigh bad news for longer than another", func(t *testing.T) {
+		s := rested(t)
+		s.run(45, 0)
+		s.report("b", 0).QuorumRead = false
+		s.run(1, 0)
+		equal(s, "the reason", s.document("db").Reason, v1alpha1.ReasonWaitingForReport)
+	})
+	t.Run("is heard at its first heartbeat after a restart", func(t *testing.T) {
+		s := rested(t)
+		s.run(70, 0)
+		s.restart()
+		s.run(20, 0)
+		slow(s, "a")
+		s.scaleToFour()
+		s.run(5, 0)
+		equal(s, "the members", len(s.document("db").Members), 4)
+	})
+}

@@ -37,6 +37,8 @@ func (s *situation) admit(d disruption) answer {
 		return answer{}
 	case !s.health.hasMajority():
 		return answer{result: wait}
+	case s.isResting():
+		return waitFor(v1alpha1.ReasonWaitingForReport, "waiting for the next heartbeat of an ensemble that was at rest")
 	// A member must not act on a list that the recovery copy lacks, or a restored document would forget the step.
 	case !s.seen.Recorded:
 		return waitFor(v1alpha1.ReasonWaitingForDelivery, "waiting for the peer lists to be written")

@@ -28,6 +28,8 @@ type Report struct {
 	Written time.Time
 	// Heartbeat is on the scheduler's clock. It is zero for a report of unknown age.
 	Heartbeat time.Time
+	// Rest is how much longer than usual the reporter has said that it may be silent.
+	Rest time.Duration
 }
 
 func (r *Report) lists(id int32) bool {
@@ -83,7 +85,23 @@ func (s *situation) isFresh(report *Report) bool {
 	if report.Heartbeat.Before(s.restarted) && s.isPast(s.restarted) {
 		return false
 	}
-	return s.seen.Cluster(report.Cluster).Ready && !s.isPast(report.Heartbeat.Add(v1alpha1.ReportLifetime))
+	return s.seen.Cluster(report.Cluster).Ready && !s.isPast(s.expiryOf(report))
+}
+
+// expiryOf gives a report its rest only while it is the last word. Once another says that something is amiss, all should be reporting.
+func (s *situation) expiryOf(report *Report) time.Time {
+	expiry := report.Heartbeat.Add(v1alpha1.ReportLifetime)
+	for i := range s.seen.Reports {
+		if other := &s.seen.Reports[i]; other.Heartbeat.After(report.Heartbeat) && (other.Rest == 0 || s.seen.Cluster(other.Cluster).Ready) {
+			return expiry
+		}
+	}
+	return expiry.Add(report.Rest)
+}
+
+// isResting says that the report is too old to act on. The wait for another ends the ensemble's rest.
+func (s *situation) isResting() bool {
+	return s.report != nil && s.report.Rest > 0 && s.isPast(s.report.Heartbeat.Add(v1alpha1.ReportLifetime))
 }
 
 func (r *Report) isNewerThan(other *Report) bool {
@@ -108,7 +126,7 @@ func (s *situation) readReports() reading {
 		if !s.isFresh(report) {
 			continue
 		}
-		read.expires = earliest(read.expires, report.Heartbeat.Add(v1alpha1.ReportLifetime))
+		read.expires = earliest(read.expires, s.expiryOf(report))
 		// Founders that were replaced may have met just before. They do not bootstrap their successors.
 		if !s.bootstrapped && len(s.members) > 0 && report.Epoch < s.members[0].Since {
 			continue
@@ -133,7 +151,7 @@ func (s *situation) nextReportDue() time.Time {
 	for i := range s.seen.Reports {
 		report := &s.seen.Reports[i]
 		if report.QuorumRead && len(report.answering()) == len(s.members) && s.health.ofHost(report.Cluster).readyPods > 0 {
-			due = latest(due, report.Heartbeat.Add(v1alpha1.ReportLifetime-v1alpha1.ReportInterval))
+			due = latest(due, report.Heartbeat.Add(v1alpha1.ReportLifetime-v1alpha1.ReportInterval+report.Rest))
 		}
 	}
 	return due
