@@ -157,7 +157,11 @@ func (d *zooKeeper) settings() (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := map[string]string{"tickTime": "2000", "initLimit": "10", "syncLimit": "5", "admin.enableServer": "false"}
+	config := map[string]string{
+		"tickTime": "2000", "initLimit": "10", "syncLimit": "5", "admin.enableServer": "false",
+		// A new leader whose one voter failed to connect would wait out initLimit, with the ensemble stopped.
+		"leader.maxTimeToWaitForEpoch": "2000",
+	}
 	for line := range strings.Lines(string(text)) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == '!' {
 			continue

@@ -37,12 +37,13 @@ func TestConfigure(t *testing.T) {
 		"a restart keeps its own list": {
 			driver.Resume, "", []string{"may vote empty: false", "zoo.cfg.dynamic.200000005\n", "server.1=a.example:its own"},
 		},
-		"a recovery outranks it": {driver.Recover, "", []string{"zoo.cfg.dynamic.3ffffffff\n", "server.1="}},
-		"a managed setting":      {driver.Join, "db.autocreate=true", []string{`sets "db.autocreate"`}},
-		"one saved on Windows":   {driver.Join, "\ufeffdataLogDir=/log\r\n", []string{`sets "dataLogDir"`}},
-		"a member":               {driver.Join, "server.9=x:1:2", []string{`sets "server.9"`}},
-		"another separator":      {driver.Join, "dataDir:/x=y", []string{"write name=value"}},
-		"a continued line":       {driver.Join, `a=b\`, []string{"backslash"}},
+		"a leader soon gives up on a voter that has left it": {driver.Join, "", []string{"leader.maxTimeToWaitForEpoch=2000\n"}},
+		"a recovery outranks it":                             {driver.Recover, "", []string{"zoo.cfg.dynamic.3ffffffff\n", "server.1="}},
+		"a managed setting":                                  {driver.Join, "db.autocreate=true", []string{`sets "db.autocreate"`}},
+		"one saved on Windows":                               {driver.Join, "\ufeffdataLogDir=/log\r\n", []string{`sets "dataLogDir"`}},
+		"a member":                                           {driver.Join, "server.9=x:1:2", []string{`sets "server.9"`}},
+		"another separator":                                  {driver.Join, "dataDir:/x=y", []string{"write name=value"}},
+		"a continued line":                                   {driver.Join, `a=b\`, []string{"backslash"}},
 	} {
 		dir := t.TempDir()
 		options := driver.Options{
