@@ -2,11 +2,13 @@ package real_test
 
 import (
 	"context"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet"
@@ -31,10 +33,12 @@ type fault struct {
 	begin func(victim, *testing.T) (end func())
 	// takesMajority excuses a pause for as long as the fault lasts.
 	takesMajority bool
+	// failsOver makes the fault last until its members are replaced.
+	failsOver bool
 }
 
 var faults = []fault{
-	{name: "region cut off", begin: func(v victim, t *testing.T) func() { return v.cut(t, v.Links.Around(v.ownSite())...) }},
+	{name: "region cut off", failsOver: true, begin: func(v victim, t *testing.T) func() { return v.cut(t, v.Links.Around(v.ownSite())...) }},
 	{name: "all regions cut apart", takesMajority: true, begin: func(v victim, t *testing.T) func() {
 		return v.cut(t, network.Between(regionSites()...)...)
 	}},
@@ -52,7 +56,7 @@ var faults = []fault{
 	{name: "agent frozen", begin: func(v victim, t *testing.T) func() { return v.signal(t, sidecar, syscall.SIGSTOP) }},
 	{name: "server killed", begin: func(v victim, t *testing.T) func() { return v.signal(t, server, syscall.SIGKILL) }},
 	{name: "agent killed", begin: func(v victim, t *testing.T) func() { return v.signal(t, sidecar, syscall.SIGKILL) }},
-	{name: "node dead", begin: victim.powerOff},
+	{name: "node dead", failsOver: true, begin: victim.powerOff},
 	{name: "node drained", begin: victim.drain},
 	{name: "disks full", begin: victim.fillDisks},
 	{name: "disk wiped", begin: victim.wipeDisk},
@@ -101,16 +105,31 @@ func (v victim) signal(t *testing.T, containerName func(*example) string, signal
 	}
 }
 
+// nodes has one of each ensemble's.
+func (v victim) nodes(t *testing.T) []string {
+	nodes := sets.New[string]()
+	for _, e := range v.all {
+		nodes.Insert(v.pod(t, e).Spec.NodeName)
+	}
+	return sets.List(nodes)
+}
+
 func (v victim) powerOff(t *testing.T) func() {
-	node := v.pod(t, v.all[0]).Spec.NodeName
-	must.Succeed(t, v.PowerOff(t.Context(), node))
-	return func() { must.Succeed(t, v.PowerOn(t.Context(), node)) }
+	nodes := v.nodes(t)
+	for _, node := range nodes {
+		must.Succeed(t, v.PowerOff(t.Context(), node))
+	}
+	return func() {
+		for _, node := range nodes {
+			must.Succeed(t, v.PowerOn(t.Context(), node))
+		}
+	}
 }
 
 func (v victim) drain(t *testing.T) func() {
-	variables := []string{"cluster=" + v.region.Name, "node=" + v.pod(t, v.all[len(v.all)-1]).Spec.NodeName}
-	v.shell(t, "kubectl --context $cluster drain $node --delete-emptydir-data --timeout 8m", variables...)
-	return func() { v.shell(t, "kubectl --context $cluster uncordon $node", variables...) }
+	variables := []string{"cluster=" + v.region.Name, "nodes=" + strings.Join(v.nodes(t), " ")}
+	v.shell(t, "kubectl --context $cluster drain $nodes --delete-emptydir-data --timeout 8m", variables...)
+	return func() { v.shell(t, "kubectl --context $cluster uncordon $nodes", variables...) }
 }
 
 func (v victim) fillDisks(t *testing.T) func() {

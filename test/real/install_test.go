@@ -37,11 +37,10 @@ func (s *site) installDiallingOut(t *testing.T) {
 	s.install(t, `hub=$(kubectl --context $host get nodes -o 'jsonpath={..addresses[?(@.type=="InternalIP")].address}')
 		`+blocks[0]+`
 		helm --kube-context $host -n karmada-system upgrade quorum-scheduler deploy/charts/quorum-scheduler --reuse-values \
-			--set estimators.connect.service.type=NodePort
-		port=$(kubectl --context $host -n karmada-system get service quorum-scheduler-connect -o 'jsonpath={..nodePort}')
+			--set estimators.connect.service.type=NodePort,estimators.connect.service.nodePort=$port
 		`+blocks[1]+`
 		kubectl --context $cluster -n karmada-system rollout status deployment karmada-agent --timeout 8m`,
-		"cluster="+pullRegion, "clusters="+pullRegion)
+		"cluster="+pullRegion, "clusters="+pullRegion, "port=30353")
 }
 
 func (s *site) protectWorkload(t *testing.T) {

@@ -56,7 +56,11 @@ func TestNemesis(t *testing.T) {
 		if *charts != "" {
 			founding = e.releases(t, *charts)
 		}
-		return slices.Concat(e.installation(), founding, e.nemesis(), []chapter{{"the histories are linearizable", e.checkHistory}})
+		return slices.Concat(e.installation(), founding, e.nemesis(), []chapter{
+			{"the histories are linearizable", e.checkHistory},
+			{"every estimator answers, with the scheduler's token replaced", e.replaceToken},
+			{"the members outlive the uninstall", e.uninstall},
+		})
 	})
 }
 
@@ -104,9 +108,11 @@ func tellOn(t *testing.T, layout []realfleet.Region, story func(*ensembles) []ch
 	before := machineSettings()
 	sandbox.Test(t, prepare, func() {
 		s := newSite(t, layout)
-		for _, chapter := range story(&ensembles{site: s, story: t}) {
+		e := &ensembles{site: s, story: t}
+		for _, chapter := range story(e) {
 			if !t.Run(chapter.name, chapter.run) {
 				s.saveObjects(t)
+				t.Run("the histories so far are linearizable", e.checkHistory)
 				break
 			}
 		}

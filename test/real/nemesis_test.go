@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/manual"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
@@ -20,19 +22,32 @@ var (
 	seed       = flag.Uint64("seed", 9, "the seed of the nemesis's schedule")
 	rounds     = flag.Int("rounds", 4, "the number of the nemesis's rounds")
 	firstRound = flag.Int("first-round", 1, "the round to begin with, to replay one that has failed")
+	playFor    = flag.Duration("play-for", 0, "begin no further round after this long, unless it is 0")
 )
 
-// longestPause is how long the writes may stop while the faults leave a majority.
-const longestPause = 30 * time.Second
+const (
+	// longestPause is how long the writes may stop while the faults leave a majority.
+	longestPause = 30 * time.Second
+	// longestLatePause is the same from that long after a fault has ended, when only our own steps can stop them, for an election.
+	longestLatePause = 15 * time.Second
+)
 
 func (e *ensembles) nemesis() []chapter {
-	chapters := []chapter{{fmt.Sprint("the nemesis has the seed ", *seed), func(t *testing.T) { e.setWaits(t, *failoverAfter) }}}
-	for i, r := range schedule(*seed, *rounds) {
-		if number := i + 1; number >= *firstRound {
-			chapters = append(chapters, chapter{fmt.Sprintf("round %d: %s", number, r), func(t *testing.T) { e.play(t, r) }})
+	all := schedule(*seed, *rounds)
+	return []chapter{{fmt.Sprint("the nemesis has the seed ", *seed), func(t *testing.T) {
+		e.setWaits(t, *failoverAfter)
+		if *firstRound > 1 {
+			replicas, began := all[*firstRound-2].replicas, time.Now()
+			e.request(t, round{replicas: replicas})
+			e.together(t, func(t *testing.T, example *example) { example.settle(t, began, shapes[replicas]) })
 		}
-	}
-	return chapters
+		began := time.Now()
+		for number := *firstRound; number <= len(all) && (*playFor == 0 || time.Since(began) < *playFor); number++ {
+			if r := all[number-1]; !t.Run(fmt.Sprintf("round %d: %s", number, r), func(t *testing.T) { e.play(t, r) }) {
+				return
+			}
+		}
+	}}}
 }
 
 func (e *ensembles) play(t *testing.T, r round) {
@@ -40,27 +55,38 @@ func (e *ensembles) play(t *testing.T, r round) {
 	must.Eventually(t, patience, func(ctx context.Context) error { return e.ResolveThrough(ctx, v.neighbour) })
 	began := time.Now()
 	endFault := r.fault.begin(v, t)
+	struck := time.Now()
 	e.request(t, r)
 	time.Sleep(r.hubAfter)
 	endHubFault := r.hubFault.begin(v, t)
 	time.Sleep(r.lasts - r.hubAfter)
+	healing := time.Now()
 	endFault()
 	ended := time.Now()
 	endHubFault()
 
 	e.together(t, func(t *testing.T, example *example) {
 		if r.agentTag != "" {
-			must.Eventually(t, 2*patience, func(ctx context.Context) error { return e.runAgents(ctx, example, r.agentTag) })
+			advice := &advice{log: t.Logf}
+			must.Eventually(t, 2*patience, func(ctx context.Context) error { return e.runAgents(ctx, example, r.agentTag, advice) })
 		}
 		example.settle(t, began, shapes[r.replicas])
 		pause := example.writer.LongestPause(began)
 		if r.fault.takesMajority {
+			// Answers that were on their way may still arrive.
+			during := func(w ensemble.Write) bool { return w.At.After(struck.Add(5*time.Second)) && w.At.Before(healing) }
+			if slices.ContainsFunc(example.writer.Writes(), during) {
+				t.Error("a write was acknowledged without a majority, or the fault did not strike")
+			}
 			pause = example.longestPauseAfter(ended)
 			t.Logf("with the majority back, the longest pause was %s", pause.Round(100*time.Millisecond))
 		}
 		// This fails the story and not the round, since the ensemble is fit for the next one.
 		if pause > longestPause {
 			e.story.Errorf("%s: writes stopped for %s, though the faults left a majority", t.Name(), pause)
+		}
+		if late := example.longestPauseAfter(ended.Add(longestPause)); late > longestLatePause {
+			e.story.Errorf("%s: writes stopped for %s, long after the fault", t.Name(), late)
 		}
 	})
 }
@@ -87,8 +113,27 @@ func (e *example) longestPauseAfter(start time.Time) (longest time.Duration) {
 	return max(longest, time.Since(last))
 }
 
+// advice is a message that names a pod to delete if none has restarted in a minute.
+type advice struct {
+	log     func(format string, args ...any)
+	message string
+	since   time.Time
+}
+
+func (a *advice) isDueFor(pod, message string) bool {
+	if message != a.message {
+		a.message, a.since = message, time.Now()
+	}
+	if !strings.HasSuffix(message, "delete pod "+pod) || time.Since(a.since) < time.Minute {
+		return false
+	}
+	a.log("the user follows the message: %s", message)
+	a.message = ""
+	return true
+}
+
 // runAgents returns nil if every member's pod has the agent's image under the tag.
-func (e *ensembles) runAgents(ctx context.Context, example *example, tag string) error {
+func (e *ensembles) runAgents(ctx context.Context, example *example, tag string, advice *advice) error {
 	time.Sleep(time.Second) // each look asks every cluster
 	placement, err := example.Placement(ctx)
 	if err != nil {
@@ -105,8 +150,7 @@ func (e *ensembles) runAgents(ctx context.Context, example *example, tag string)
 			continue
 		}
 		faults = append(faults, fmt.Errorf("%s runs %s, and the placement is %s: %s", member.Name, image, placement.Phase, placement.Message))
-		// A user does as the message says.
-		if strings.HasSuffix(placement.Message, "delete pod "+member.Name) {
+		if advice.isDueFor(member.Name, placement.Message) {
 			faults = append(faults, e.Cluster(member.Cluster).Client.Delete(ctx, &pod, client.Preconditions{UID: &pod.UID}))
 		}
 	}

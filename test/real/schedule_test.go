@@ -11,6 +11,9 @@ import (
 // shapes has the spread over three regions for each count that the nemesis scales to.
 var shapes = map[int]string{3: "1/1/1", 5: "2/2/1", 7: "3/2/2"}
 
+// longestFault outlasts both Karmada's patience and failover-after.
+const longestFault = 2 * time.Minute
+
 // round is one fault among the members, what the user asks for meanwhile, and what befalls the hub.
 type round struct {
 	fault, hubFault fault
@@ -42,8 +45,10 @@ func schedule(seed uint64, count int) []round {
 		}
 		places := random.Perm(len(regions))
 		r := round{fault: faults[order[i%len(faults)]], hubFault: hubSpared, region: places[0], neighbour: places[1], pick: random.IntN(6)}
-		// The longest outlasts both Karmada's patience and failover-after.
-		r.lasts = []time.Duration{15 * time.Second, 45 * time.Second, 2 * time.Minute}[random.IntN(3)]
+		r.lasts = []time.Duration{15 * time.Second, 45 * time.Second, longestFault}[random.IntN(3)]
+		if r.fault.failsOver {
+			r.lasts = longestFault
+		}
 		if random.IntN(3) == 0 {
 			r.hubFault, r.hubAfter = hubFaults[random.IntN(len(hubFaults))], time.Duration(random.Int64N(int64(r.lasts/2)))
 		}

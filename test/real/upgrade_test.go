@@ -22,9 +22,21 @@ func (e *ensembles) upgrade(t *testing.T) {
 	e.expectSamePods(t, before)
 }
 
+// replaceToken repeats the installation, which must keep what later commands have set.
+func (e *ensembles) replaceToken(t *testing.T) {
+	e.install(t, `kubectl --context $karmada -n karmada-system delete secret quorum-scheduler-token
+		`+commands(t, installPage, "2. Start the scheduler")+`
+		kubectl --context $host -n karmada-system rollout restart deployment quorum-scheduler
+		kubectl --context $host -n karmada-system rollout status deployment quorum-scheduler --timeout 8m`)
+	e.protectWorkload(t)
+}
+
 func (e *ensembles) uninstall(t *testing.T) {
 	before := e.podUIDs(t)
 	e.install(t, commands(t, installPage, "Uninstall"))
+	e.install(t, commands(t, installPage, "A cluster's estimator")+`
+		kubectl --context $cluster -n karmada-system rollout restart deployment karmada-agent
+		kubectl --context $cluster -n karmada-system rollout status deployment karmada-agent --timeout 8m`, "cluster="+pullRegion)
 	// A pod that Karmada was going to remove would go within a few of its round trips.
 	time.Sleep(10 * time.Second)
 	e.together(t, func(t *testing.T, example *example) {

@@ -32,6 +32,8 @@ estimators:
     enabled: false
     service:
       type: ClusterIP
+      # 0 lets Kubernetes choose. Every estimator that dials it keeps the number.
+      nodePort: 0
       annotations: {}
     # The chart makes an authority, the scheduler's certificate for these names and IP addresses,
     hosts: []

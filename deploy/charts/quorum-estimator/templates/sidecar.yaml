@@ -16,4 +16,7 @@ data:
         spec:
           containers: {{- include "quorum-estimator.container" $this | nindent 12 }}
           volumes: {{- include "quorum-estimator.volumes" $this | nindent 12 }}
+          {{- with .Values.imagePullSecrets }}
+          imagePullSecrets: {{ toJson . }}
+          {{- end }}
 {{- end }}

@@ -12,5 +12,5 @@ spec:
   type: {{ ($connect.service).type | default "ClusterIP" }}
   selector: {{- include "quorum-scheduler.selector" . | nindent 4 }}
   ports:
-    - {name: tls, port: 10353, targetPort: quorum-connect}
+    - {name: tls, port: 10353, targetPort: quorum-connect{{ with ($connect.service).nodePort }}, nodePort: {{ . }}{{ end }}}
 {{- end }}
