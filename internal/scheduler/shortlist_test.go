@@ -128,13 +128,34 @@ func TestNoBetterPlacementIsPromisedUnasked(t *testing.T) {
 	}
 }
 
+func (s *story) divideByRoom() {
+	s.input.Binding.Spec.Placement.ReplicaScheduling = &policyv1alpha1.ReplicaSchedulingStrategy{
+		ReplicaSchedulingType:     policyv1alpha1.ReplicaSchedulingTypeDivided,
+		ReplicaDivisionPreference: policyv1alpha1.ReplicaDivisionPreferenceWeighted,
+		WeightPreference:          &policyv1alpha1.ClusterPreferences{DynamicWeight: policyv1alpha1.DynamicWeightByAvailableReplicas},
+	}
+}
+
+func TestAShortlistByRoomPassesOverClustersThatLookFull(t *testing.T) {
+	s, estimators := inLargeFleet(t, 1, 0)
+	s.divideByRoom()
+	s.input.Binding.Spec.Replicas = 30
+	for name, c := range s.clusters {
+		if !strings.HasSuffix(name, "7") {
+			c.Status.ResourceSummary.Allocatable[corev1.ResourcePods] = resource.MustParse("0")
+			estimators.fixedAnswers[name] = client.Answer{Source: client.SourceKarmada}
+		}
+	}
+	s.input.Fleet = clusters.NewFleet(slices.Collect(maps.Values(s.clusters))...)
+	if s.decide(); s.last.Held != nil || len(estimators.asked) > 6 {
+		t.Errorf("six clusters have room, and %d were asked: %v", len(estimators.asked), s.last.Held)
+	}
+}
+
 func TestAShortlistByRoomKeepsTheRulesBeforeTheDivision(t *testing.T) {
 	byRoom := func(seed uint64, explain bool) (*story, countedAnswers) {
 		s, estimators := inLargeFleet(t, seed, 20)
-		s.input.Binding.Spec.Placement.ReplicaScheduling = &policyv1alpha1.ReplicaSchedulingStrategy{
-			ReplicaSchedulingType: policyv1alpha1.ReplicaSchedulingTypeDivided, ReplicaDivisionPreference: policyv1alpha1.ReplicaDivisionPreferenceWeighted,
-			WeightPreference: &policyv1alpha1.ClusterPreferences{DynamicWeight: policyv1alpha1.DynamicWeightByAvailableReplicas},
-		}
+		s.divideByRoom()
 		s.input.Explain = explain
 		s.decide()
 		return s, estimators

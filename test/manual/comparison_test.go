@@ -20,7 +20,7 @@ var proofs = map[string][]string{
 		"test/e2e/TestDeploymentFailsOverAndReturnsTwice", "test/e2e/TestWorkloadRebalancer",
 	},
 	"arm64 and x86":                  {"test/e2e/TestKarmadaSendsPodsToTheWrongArchitecture", "test/e2e/TestArchitecture"},
-	"One pod per node":               {"test/e2e/TestKarmadaCountsNoNodes", "test/e2e/TestRoomWithoutAnEstimator", "test/e2e/TestOnePodPerNode"},
+	"One pod per node":               {"test/e2e/TestKarmadaCountsNoNodes", "internal/cli/TestRoomForEachKindOfPod", "test/e2e/TestOnePodPerNode"},
 	"The database's own member list": {"test/ensemble/TestEtcd"},
 }
 

@@ -14,7 +14,8 @@ import (
 func SignOfMajority(delivered *v1alpha1.Placement, report *v1alpha1.MembershipStatus, now time.Time) string {
 	switch {
 	case report != nil && report.QuorumRead && now.Sub(report.HeartbeatTime.Time) < v1alpha1.ReportLifetime+report.Rest():
-		return "this cluster's MembershipReport was written with a quorum moments ago"
+		return fmt.Sprintf("this cluster's MembershipReport was written with a quorum %s ago, and counts for %s",
+			now.Sub(report.HeartbeatTime.Time).Round(time.Second), v1alpha1.ReportLifetime+report.Rest())
 	case delivered != nil && delivered.Phase != "" && delivered.Phase != v1alpha1.PhaseHeld && delivered.Phase != v1alpha1.PhaseStarting:
 		return fmt.Sprintf("the placement that the hub last sent here is %s, and without a majority it would be Held", delivered.Phase)
 	case delivered != nil && delivered.HeldWithMajority:

@@ -47,7 +47,7 @@ func (h *Hub) AddReported(ctx context.Context, reports []view.Report, objects []
 		own := slices.DeleteFunc(byEnsemble[r.EnsembleID], func(work *delivery.GeneratedWork) bool {
 			return work.Report.EnsembleID != "" && work.Report.EnsembleID != r.EnsembleID
 		})
-		r.Leader = leaderIn(own)
+		r.Leader = leaderIn(withoutOutdatedRests(own, now))
 		addRoundTrips(r, own, fleet.Distances().RoundTrips)
 	}
 }
@@ -61,4 +61,14 @@ func leaderIn(works []*delivery.GeneratedWork) int32 {
 		}
 	}
 	return newest.Leader
+}
+
+// withoutOutdatedRests drops the reports that only their rest keeps alive, if a later one says that the rest is over.
+func withoutOutdatedRests(works []*delivery.GeneratedWork, now time.Time) []*delivery.GeneratedWork {
+	return slices.DeleteFunc(slices.Clone(works), func(work *delivery.GeneratedWork) bool {
+		written := work.Report.HeartbeatTime.Time
+		return now.Sub(written) > v1alpha1.ReportLifetime && slices.ContainsFunc(works, func(other *delivery.GeneratedWork) bool {
+			return other.Report.Rest() == 0 && other.Report.HeartbeatTime.After(written)
+		})
+	})
 }

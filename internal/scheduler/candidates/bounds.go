@@ -72,7 +72,10 @@ func (l *limits) of(c *Candidate, v verdict) (Bounds, loss) {
 	if l.Seen.Settings.Duplicated && bounds.Max.Replicas > 0 {
 		bounds.Max.Replicas = l.Seen.Spec.Replicas
 	}
-	bounds.Capacity = max(bounds.Capacity, bounds.Max.Replicas)
+	// Under a division by room it is the weight, and a cluster that has not been asked gets none for what it merely may have.
+	if !c.passedOver || l.Seen.Settings.Division == framework.DivideEvenly {
+		bounds.Capacity = max(bounds.Capacity, bounds.Max.Replicas)
+	}
 	return bounds, lost
 }
 

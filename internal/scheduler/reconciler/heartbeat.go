@@ -100,6 +100,7 @@ func (r *Reconciler) hearReports(input *scheduler.Input) (known bool) {
 	r.memory.edit(keyOf(input.Binding), func(b *remembered) {
 		maps.DeleteFunc(b.heartbeats, func(cluster string, _ *heartbeat) bool { return reports[cluster] == nil })
 		var heard, awaited []*v1alpha1.MembershipStatus
+		var rest time.Duration
 		for name, report := range reports {
 			h := b.noteReport(name, report, input.Now)
 			input.Existing.Heard[name] = h.heard
@@ -113,13 +114,13 @@ func (r *Reconciler) hearReports(input *scheduler.Input) (known bool) {
 			case !h.heard.IsZero():
 				heard = append(heard, report)
 			case h.inherited:
-				awaited = append(awaited, report)
+				awaited, rest = append(awaited, report), max(rest, report.Rest())
 			}
 		}
 		if b.firstLook.IsZero() {
 			b.firstLook = input.Now
 		}
-		known = input.Now.Sub(b.firstLook) >= v1alpha1.ReportLifetime || suffice(heard, awaited)
+		known = input.Now.Sub(b.firstLook) >= v1alpha1.ReportLifetime+rest || suffice(heard, awaited)
 	})
 	return known
 }

@@ -213,9 +213,10 @@ func TestAnEnsembleThatHasSlowedItsHeartbeat(t *testing.T) {
 	})
 	t.Run("is heard at its first heartbeat after a restart", func(t *testing.T) {
 		s := rested(t)
-		s.run(70, 0)
+		s.run(30, 0)
 		s.restart()
-		s.run(20, 0)
+		s.run(60, 0)
+		equal(s, "the phase meanwhile", s.document("db").Phase, v1alpha1.PhaseStable)
 		slow(s, "a")
 		s.scaleToFour()
 		s.run(5, 0)
