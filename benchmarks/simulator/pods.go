@@ -89,7 +89,7 @@ func (c *cluster) syncPods() {
 			c.create(ordinal)
 		}
 	}
-	for ordinal := end - 1; ordinal >= first && !c.set.isHeld(); ordinal-- {
+	for ordinal := end - 1; c.set != nil && ordinal >= first+c.set.rule.Partition; ordinal-- {
 		p := c.pod(ordinal)
 		if p.image != c.set.image && !p.terminating {
 			c.referee.restarting(c, p)
@@ -129,7 +129,7 @@ func (c *cluster) helpStuckPods() {
 
 func (c *cluster) create(ordinal int32) {
 	p := &pod{ordinal: ordinal, image: c.set.image, created: c.now, orphaned: c.set.orphaned}
-	if c.set.isHeld() {
+	if ordinal < c.set.rule.OrdinalStart+c.set.rule.Partition {
 		p.image = c.set.current
 	}
 	c.note("pod %d is created in %s with image %v", ordinal, c.name, p.image)

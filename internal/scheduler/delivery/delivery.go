@@ -142,6 +142,8 @@ func rulesFor(doc *document.Document) map[string]Rule {
 		rule := Rule{Override: shared, OrdinalStart: host.OrdinalStart}
 		if shared.Rolling && state.HoldsTemplate(host) {
 			rule.Partition = BlockingPartition + host.Nudges
+		} else if shared.Rolling {
+			rule.Partition = max(rule.Partition, state.KeptFromCure(host))
 		}
 		if set := doc.Memory.Zones.Sets[host.Name]; set.IsEnforced() {
 			rule.AffinityPath, rule.Affinity, rule.Spread = set.AffinityPath, set.Affinity, set.Spread

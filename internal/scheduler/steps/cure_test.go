@@ -136,3 +136,21 @@ func TestNoClusterTakesItsTurnBesideACureThatHasJustBegun(t *testing.T) {
 		t.Errorf("the open clusters are %q", open)
 	}
 }
+
+func TestACureReachesOnlyTheStuckPodWhileNoMemberIsSpare(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := five(t, gate)
+		r.rules.MinAvailable, r.template, r.broken = 4, 2, 2
+		r.expectSteps("^a")
+		r.clusters["c"].failing[0] = true
+		r.expectSteps("")
+		r.template = 3
+		r.expectSteps("^a ^c")
+		if pods := r.clusters["a"].pods; pods[0] != 1 || pods[1] != 3 {
+			t.Errorf("the pods in a have the templates %v, want the correction only in the highest", pods)
+		}
+		clear(r.clusters["c"].failing)
+		r.expectSteps("^a ^b")
+		r.expect(v1alpha1.PhaseStable, "")
+	})
+}

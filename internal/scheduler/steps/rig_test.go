@@ -211,22 +211,23 @@ func (r *rig) applyIn(name string, s *site) {
 		s.pods, s.Status, s.generation = nil, nil, 0
 		return
 	}
-	var hold int32
+	var hold, kept int32
 	if host := r.State.Host(name); host != nil {
 		if s.OrdinalStart = host.OrdinalStart; r.rules.Rolling && r.State.HoldsTemplate(host) {
 			hold = 1 + host.Nudges
 		}
+		kept = r.State.KeptFromCure(host)
 	}
-	if s.Status == nil || s.hold != hold || len(s.pods) != int(count) || s.Status.TemplateGeneration != r.template {
+	if s.Status == nil || s.hold != hold-kept || len(s.pods) != int(count) || s.Status.TemplateGeneration != r.template {
 		s.generation++
 	}
-	if s.hold = hold; len(s.pods) == 0 {
+	if s.hold = hold - kept; len(s.pods) == 0 {
 		s.current = r.template
 	}
 	for s.pods = s.pods[:min(len(s.pods), int(count))]; len(s.pods) < int(count); {
 		s.pods = append(s.pods, s.current)
 	}
-	for i := len(s.pods) - 1; i >= 0 && hold == 0; i-- {
+	for i := len(s.pods) - 1; i >= int(kept) && hold == 0; i-- {
 		if s.pods[i] = r.template; !r.isUp(name, i) {
 			break
 		}

@@ -9,10 +9,15 @@ import (
 // Karmada sends every edit straight to an open host, and Kubernetes begins each template at the highest pod, even while
 // a lower one is down. So while an update waits for a lower member and none is spare, a partition shields those above.
 
-// observe raises and lowers the shield.
+// observe raises and lowers the shield, and lets a cure of the highest pod go on to the others.
 func (u *update) observe(s *situation) {
 	status := s.freshStatus(u.host)
 	if status == nil {
+		return
+	}
+	if u.mayGoBelowCure(s, status) {
+		u.repairs = 0
+		s.setFence(u.host)
 		return
 	}
 	awaited := u.awaitedBelow(s, status)
@@ -24,6 +29,15 @@ func (u *update) observe(s *situation) {
 		u.host.nudges++
 		s.setFence(u.host)
 	}
+}
+
+// mayGoBelowCure makes the next restart a decision. Kubernetes would begin it the moment that the cured pod is ready, before any closing arrived.
+func (u *update) mayGoBelowCure(s *situation, status *Status) bool {
+	members := s.membersIn(u.host.name)
+	if u.repairs != 1 || status.Replicas < 2 || status.Updated == 0 || len(members) == 0 {
+		return false
+	}
+	return (s.rules.Gate == v1alpha1.GateReady || s.health.of(members[len(members)-1].ID).answers) && !u.endangers(s, status)
 }
 
 // awaitedBelow is the last member that the template has reached, unless that is the highest. It may be nil.

@@ -195,3 +195,16 @@ func (s *State) Host(name string) *Host {
 func (s *State) HoldsTemplate(host *Host) bool {
 	return s.Bootstrapped && (host.Updating.IsZero() || host.ShieldedFor != 0)
 }
+
+// KeptFromCure counts the pods that a cure must not reach: all below the highest member's, until the rest can be afforded.
+func (s *State) KeptFromCure(host *Host) (pods int32) {
+	if !s.Bootstrapped || host.Updating.IsZero() || host.Repairs != 1 {
+		return 0
+	}
+	for _, member := range s.Members {
+		if member.Cluster == host.Name {
+			pods = max(pods, model.Ordinal(member.Name)-host.OrdinalStart)
+		}
+	}
+	return pods
+}
