@@ -29,10 +29,12 @@ var System = driver.System{
 	Name:         "zookeeper",
 	DefaultPorts: driver.Ports{Client: 2181, Peer: 2888, Election: 3888},
 	// ZooKeeper has no command to hand over. A leader that removes itself names its successor.
-	Capabilities:  driver.Capabilities{Learners: true, Recovery: true},
-	KeyStoreFile:  keyStoreFile,
-	SignsOfDamage: regexp.MustCompile("Unable to load database on disk"),
-	New:           func(options driver.Options) driver.Driver { return &zooKeeper{Options: options} },
+	Capabilities: driver.Capabilities{Learners: true, Recovery: true},
+	// Its election uses the same connections for as long as they are open.
+	KeepsSilentConnections: true,
+	KeyStoreFile:           keyStoreFile,
+	SignsOfDamage:          regexp.MustCompile("Unable to load database on disk"),
+	New:                    func(options driver.Options) driver.Driver { return &zooKeeper{Options: options} },
 }
 
 var _ archive.Archiver = &zooKeeper{}
