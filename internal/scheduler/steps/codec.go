@@ -14,7 +14,8 @@ func decode(state State) *ensemble {
 		members: slices.Clone(state.Members), spent: slices.Clone(state.Spent), reused: slices.Clone(state.Reused),
 		recalled: state.Recalled, stopped: state.Stopped, inheritsClaims: state.InheritsClaims, suspects: slices.Clone(state.Suspects),
 		cooldowns: slices.Clone(state.Cooldowns), absences: slices.Clone(state.Absences), trial: state.Trial, sequence: state.Sequence,
-		trialReplicas: state.TrialReplicas, takenBack: state.TakenBack, majorityLost: state.MajorityLost, resumed: state.Resumed,
+		trialReplicas: state.TrialReplicas, trialSince: state.TrialSince,
+		takenBack: state.TakenBack, majorityLost: state.MajorityLost, resumed: state.Resumed,
 		turns: slices.Clone(state.Turns), lastTurn: state.LastTurn, restarted: state.Restarted,
 	}
 	if state.Goal != nil {
@@ -53,7 +54,8 @@ func (e *ensemble) encode() State {
 		Progress: Progress{
 			Spent: e.spent, Reused: e.reused, Ran: e.ran, Paused: e.paused, Recalled: e.recalled, Stopped: e.stopped,
 			Goal: e.goal, Cooldowns: e.cooldowns, Suspects: e.suspects, Absences: e.absences, Trial: e.trial, Sequence: e.sequence,
-			TrialReplicas: e.trialReplicas, TakenBack: e.takenBack, MajorityLost: e.majorityLost, Resumed: e.resumed, LastTurn: e.lastTurn,
+			TrialReplicas: e.trialReplicas, TrialSince: e.trialSince,
+			TakenBack: e.takenBack, MajorityLost: e.majorityLost, Resumed: e.resumed, LastTurn: e.lastTurn,
 			Restarted: e.restarted,
 		},
 	}

@@ -30,7 +30,7 @@ func (s *situation) followTrial() {
 	switch {
 	case s.trialReplicas == nil:
 	case !s.paused && !slices.ContainsFunc(s.hosts, mayWait):
-		s.trialReplicas = nil
+		s.trialReplicas, s.trialSince = nil, time.Time{}
 	case *s.trialReplicas != s.rules.Replicas:
 		s.trial, s.trialReplicas = s.trial+1, new(s.rules.Replicas)
 	}

@@ -30,6 +30,7 @@ type ensemble struct {
 	absences              []Absence
 	trial, sequence       int64
 	trialReplicas         *int32
+	trialSince            time.Time
 	takenBack             int64
 	majorityLost, resumed time.Time
 	restarted             time.Time

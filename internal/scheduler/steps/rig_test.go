@@ -110,8 +110,17 @@ func survives(placement counts) []v1alpha1.Level {
 	return []v1alpha1.Level{v1alpha1.LevelCluster}
 }
 
-// decide runs the planner once, on a state that has been through JSON as after a restart.
+// decide lets the moment pass for which a new template waits.
 func (r *rig) decide() {
+	r.t.Helper()
+	if r.decideNow(); strings.Contains(r.Message, "waits a moment") {
+		r.now = r.Wake
+		r.decideNow()
+	}
+}
+
+// decideNow runs the planner once, on a state that has been through JSON as after a restart.
+func (r *rig) decideNow() {
 	r.t.Helper()
 	var state steps.State
 	text, err := json.Marshal(r.State)

@@ -24,7 +24,7 @@ func (p *planner) rollOut() {
 	}
 	for _, h := range p.outdated() {
 		if p.health.hasMajority() {
-			p.trial, p.trialReplicas = max(p.trial, p.freshStatus(h).TemplateGeneration), new(p.rules.Replicas)
+			p.noteTrial(p.freshStatus(h).TemplateGeneration)
 		}
 		if p.seen.StepsPaused {
 			continue
@@ -35,11 +35,33 @@ func (p *planner) rollOut() {
 			busy = busy || h.update != nil
 			continue
 		}
-		if !busy && p.findings.note(p.awaitTurnOfUpdate()) && p.findings.note(p.awaitOneTemplate()) && p.mayBegin() {
+		if !busy && p.findings.note(p.awaitTurnOfUpdate()) && p.findings.note(p.awaitOneTemplate()) &&
+			p.findings.note(p.awaitNews()) && p.mayBegin() {
 			p.open(h, p.restart(h), 0)
 		}
 		busy = true
 	}
+}
+
+func (s *situation) noteTrial(template int64) {
+	if template > s.trial && s.rules.Gate == v1alpha1.GateReported {
+		s.trialSince = s.timestamp()
+	}
+	s.trial, s.trialReplicas = max(s.trial, template), new(s.rules.Replicas)
+}
+
+// newsDelay is how long a frozen or silent member takes to show in a report.
+const newsDelay = 15 * time.Second
+
+// awaitNews keeps a template's first restart from meeting a fault that came with it. No restart is urgent, and a cure does not wait.
+func (s *situation) awaitNews() answer {
+	due := s.trialSince.Add(newsDelay)
+	if s.trialSince.IsZero() || s.isPast(due) {
+		return answer{}
+	}
+	waiting := waitFor(v1alpha1.ReasonWaitingForReport, "the new template waits a moment, for news of any member that has just failed")
+	waiting.until = due
+	return waiting
 }
 
 func (p *planner) settleUpdate(h *host) {

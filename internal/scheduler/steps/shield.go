@@ -31,7 +31,7 @@ func (u *update) observe(s *situation) {
 	}
 }
 
-// mayGoBelowCure makes the next restart a decision. Kubernetes would begin it the moment that the cured pod is ready, before any closing arrived.
+// mayGoBelowCure makes the next restart a decision. Kubernetes would begin it as soon as the cured pod is ready.
 func (u *update) mayGoBelowCure(s *situation, status *Status) bool {
 	members := s.membersIn(u.host.name)
 	if u.repairs != 1 || status.Replicas < 2 || status.Updated == 0 || len(members) == 0 {

@@ -46,6 +46,8 @@ type Progress struct {
 	Trial int64 `json:"trial,omitempty"`
 	// TrialReplicas is the workload's count at that generation, for as long as the template is waiting.
 	TrialReplicas *int32 `json:"trialReplicas,omitempty"`
+	// TrialSince is when that template was first seen, under gate Reported.
+	TrialSince time.Time `json:"trialSince,omitzero"`
 	// Resumed is when a pause ended, until a majority is seen.
 	Resumed time.Time `json:"resumed,omitzero"`
 	// Restarted is when the last pause ended. Unlike Resumed it outlasts the first majority, as the reports from before it do.

@@ -436,3 +436,18 @@ func TestAnOldPodAboveANewVacancyIsUpdated(t *testing.T) {
 		t.Errorf("the pods have the templates %v", a.pods)
 	}
 }
+
+func TestATemplateWaitsForNewsOfAMemberThatHasJustFailed(t *testing.T) {
+	r := running(t, v1alpha1.GateReported, counts{"a": 1, "b": 1, "c": 1})
+	r.template = 2
+	for _, step := range []func(){func() {}, func() { r.now = r.now.Add(14 * time.Second) }, func() { r.clusters["c"].failing[0] = true }} {
+		step()
+		r.apply()
+		r.decideNow()
+	}
+	r.now = r.now.Add(time.Minute)
+	r.run()
+	if a, b := r.clusters["a"].pods[0], r.clusters["b"].pods[0]; a != 1 || b != 1 {
+		t.Errorf("with c down, a and b have the templates %d and %d", a, b)
+	}
+}
