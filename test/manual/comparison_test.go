@@ -19,8 +19,10 @@ var proofs = map[string][]string{
 		"benchmarks/internal/suite/TestOutage", "test/e2e/TestKarmadaGivesBackOnlyWhenAsked",
 		"test/e2e/TestDeploymentFailsOverAndReturnsTwice", "test/e2e/TestWorkloadRebalancer",
 	},
-	"arm64 and x86":                  {"test/e2e/TestKarmadaSendsPodsToTheWrongArchitecture", "test/e2e/TestArchitecture"},
-	"One pod per node":               {"test/e2e/TestKarmadaCountsNoNodes", "internal/cli/TestRoomForEachKindOfPod", "test/e2e/TestOnePodPerNode"},
+	"arm64 and x86": {"test/e2e/TestKarmadaSendsPodsToTheWrongArchitecture", "test/e2e/TestArchitecture"},
+	"One pod per node": {
+		"test/e2e/TestKarmadaCountsNoNodes", "internal/cli/TestRoomForEachKindOfPod", "test/e2e/TestOnePodPerNode",
+	},
 	"The database's own member list": {"test/ensemble/TestEtcd"},
 }
 

@@ -117,7 +117,8 @@ func TestOutage(t *testing.T) {
 
 func TestReports(t *testing.T) {
 	// One heartbeat in 30 seconds, and in five just after a change.
-	if rows := smoke(t, "reports", report.Writes, report.Writes, report.Writes, report.Writes); math.Round(rows[0].Ours) != 17 || rows[3].Ours != 100 {
+	rows := smoke(t, "reports", report.Writes, report.Writes, report.Writes, report.Writes)
+	if math.Round(rows[0].Ours) != 17 || rows[3].Ours != 100 {
 		t.Errorf("the rates are %+v", rows)
 	}
 }

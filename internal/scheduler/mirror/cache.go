@@ -29,13 +29,14 @@ type Cache struct {
 	cache.Cache
 	Bindings  Bindings
 	Works     *Table[*Work, types.NamespacedName]
-	Overrides *Table[*Override, ungrouped]
-	Clusters  *Table[*Cluster, ungrouped]
+	Overrides *Table[*Override, Ungrouped]
+	Clusters  *Table[*Cluster, Ungrouped]
 
 	reflectors []*toolscache.Reflector
 }
 
-type ungrouped struct{}
+// Ungrouped is the group of rows that have none.
+type Ungrouped struct{}
 
 // NewUnconnected returns a cache whose tables are empty, and which only the caller fills.
 func NewUnconnected(schedulerName string) *Cache {
@@ -129,4 +130,4 @@ func digestCluster(cluster *clusterv1alpha1.Cluster) (*Cluster, error) {
 func (c *Cluster) Key() types.NamespacedName { return types.NamespacedName{Name: c.Object.Name} }
 
 // Group implements Row.
-func (*Cluster) Group() (none ungrouped) { return none }
+func (*Cluster) Group() (none Ungrouped) { return none }

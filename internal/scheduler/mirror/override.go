@@ -35,7 +35,7 @@ func (p *pools) digestOverride(policy *policyv1alpha1.OverridePolicy) (*Override
 func (o *Override) Key() types.NamespacedName { return o.key }
 
 // Group implements Row.
-func (*Override) Group() (none ungrouped) { return none }
+func (*Override) Group() (none Ungrouped) { return none }
 
 func (o *Override) unpack(into *policyv1alpha1.OverridePolicy) error {
 	*into = policyv1alpha1.OverridePolicy{}

@@ -20,7 +20,9 @@ import (
 )
 
 // newReflector keeps a store in step with all objects of the blank one's kind.
-func newReflector(config *rest.Config, options cache.Options, blank runtime.Object, store toolscache.ReflectorStore) (*toolscache.Reflector, error) {
+func newReflector(
+	config *rest.Config, options cache.Options, blank runtime.Object, store toolscache.ReflectorStore,
+) (*toolscache.Reflector, error) {
 	kind, err := apiutil.GVKForObject(blank, options.Scheme)
 	if err != nil {
 		return nil, err
@@ -30,7 +32,8 @@ func newReflector(config *rest.Config, options cache.Options, blank runtime.Obje
 		return nil, err
 	}
 	const onlyJSON, unstructured = true, false
-	client, err := apiutil.RESTClientForGVK(kind, onlyJSON, unstructured, config, serializer.NewCodecFactory(options.Scheme), options.HTTPClient)
+	codecs := serializer.NewCodecFactory(options.Scheme)
+	client, err := apiutil.RESTClientForGVK(kind, onlyJSON, unstructured, config, codecs, options.HTTPClient)
 	if err != nil {
 		return nil, err
 	}

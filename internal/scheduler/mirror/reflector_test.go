@@ -20,7 +20,8 @@ func TestAStreamGivesObjectsAndThenItsError(t *testing.T) {
 	if change, object, err := decoder.Decode(); err != nil || change != watch.Added || object.(*clusterv1alpha1.Cluster).Name != "a" {
 		t.Errorf("the first event is %s of %v: %v", change, object, err)
 	}
-	if change, object, err := decoder.Decode(); err != nil || change != watch.Error || !apierrors.IsResourceExpired(apierrors.FromObject(object)) {
+	change, object, err := decoder.Decode()
+	if err != nil || change != watch.Error || !apierrors.IsResourceExpired(apierrors.FromObject(object)) {
 		t.Errorf("the second event is %s of %v: %v", change, object, err)
 	}
 	if _, _, err := decoder.Decode(); !errors.Is(err, io.ErrUnexpectedEOF) {
