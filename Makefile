@@ -1,7 +1,8 @@
 # Pure Go everywhere: the programs are static, and tests, tools and releases share one build cache.
 export CGO_ENABLED := 0
 
-FLEET_TESTS := $(addprefix ./test/,fleet estimator e2e extend cli install chart demo)
+FLEET_TESTS := $(addprefix ./test/,e2e chart demo)
+PROGRAM_TESTS := $(addprefix ./test/,fleet estimator extend cli install)
 # Go's test cache cannot see the programs that a fleet builds and runs. Two fleets at once would starve a small machine.
 ON_FLEET := go test -count 1 -p 1 -parallel 6 -timeout 30m
 NETWORK_TESTS := ./internal/testing/fleet/network
@@ -10,9 +11,11 @@ DIGESTED := ./internal/cli ./test/decisions ./benchmarks/simulator
 SEEDS ?= 100000
 SEED ?= 9
 ROUNDS ?= 4
+PLAY_FOR ?= 0
 # The systems that the nemesis installs with the chart, between commas, in place of the two examples.
 CHARTS ?=
 # What the slower suites run, as patterns for `go test -run`.
+ETCD_TESTS ?= Etcd
 ZOOKEEPER_TESTS ?= ZooKeeper
 MEMBER_FAULTS ?= .
 DAY_TWO ?= .
@@ -20,7 +23,7 @@ CHART_TESTS ?= .
 PEERS_TESTS ?= .
 DRIVERS ?= .
 
-.PHONY: test test-quick test-fleet test-etcd test-zookeeper test-upgrade test-members test-partition test-real test-nemesis soak-real
+.PHONY: test test-quick test-fleet test-programs test-etcd test-zookeeper test-upgrade test-members test-partition test-real test-nemesis soak-real
 .PHONY: test-chart test-day-two test-drivers test-mongodb test-peers
 .PHONY: help build demo demo-picture digests programs lint bench bench-writes soak sensitivity dist dist-check generate clean
 
@@ -37,16 +40,19 @@ demo: build ## Start a local Karmada, and watch etcd survive the loss of a regio
 demo-picture: ## Run the demo, and draw its outage for the README
 	go run ./test/demo --exit --picture docs/outage.svg
 
-test: test-quick test-fleet test-etcd ## Run every test that needs only Go
+test: test-quick test-fleet ## Run the quick tests, and the scheduler on the local fleet
 
 test-quick: ## Run the tests that need no fleet
-	@go test $(filter-out $(shell go list $(FLEET_TESTS) ./test/ensemble $(NETWORK_TESTS) $(REAL_TESTS)),$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...))
+	@go test $(filter-out $(shell go list $(FLEET_TESTS) $(PROGRAM_TESTS) ./test/ensemble $(NETWORK_TESTS) $(REAL_TESTS)),$(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...))
 
 test-fleet: programs ## Run the end-to-end tests
 	$(ON_FLEET) $(FLEET_TESTS)
 
+test-programs: programs ## Test the estimator, plugins, kubectl quorum, the install page and the fleet itself
+	$(ON_FLEET) $(PROGRAM_TESTS)
+
 test-etcd: programs ## Take real etcd through every change and fault
-	$(ON_FLEET) -v -run Etcd ./test/ensemble
+	$(ON_FLEET) -v -run '$(value ETCD_TESTS)' ./test/ensemble
 
 test-zookeeper: programs ## The same for ZooKeeper: the pinned one, which needs Maven and Java, or the one in ZOOKEEPER_HOME
 	$(ON_FLEET) -v -run '$(value ZOOKEEPER_TESTS)' ./test/ensemble
@@ -81,14 +87,14 @@ test-real: ## Follow the manual with real kubelets, images and DNS, and lose a r
 
 test-nemesis: ## Mix faults and changes on the real fleet, for ROUNDS rounds of the schedule SEED; needs the same
 	tools/node/install-packages.sh
-	$(ON_FLEET) -timeout 0 -v -run Nemesis ./test/real -seed $(SEED) -rounds $(ROUNDS) -charts '$(CHARTS)'
+	$(ON_FLEET) -timeout 0 -v -run Nemesis ./test/real -seed $(SEED) -rounds $(ROUNDS) -play-for $(PLAY_FOR) -charts '$(CHARTS)'
 
 bench-writes: ## Time etcd's writes over five regions on the real fleet, with and without clients-in; needs the same
 	tools/node/install-packages.sh
 	$(ON_FLEET) -v -run WriteTimes ./test/real
 
-soak-real: ## test-nemesis with a new seed, and every fault twice
-	$(MAKE) test-nemesis SEED=$$(date +%s) ROUNDS=28
+soak-real: ## test-nemesis with a new seed, for an hour
+	$(MAKE) test-nemesis SEED=$$(date +%s) ROUNDS=100 PLAY_FOR=1h
 
 digests: ## Record the digests of today's decisions, after a change that is meant to alter some
 	rm -f $(addsuffix /testdata/digests.json,$(DIGESTED))
