@@ -87,7 +87,7 @@ test-real: ## Follow the manual with real kubelets, images and DNS, and lose a r
 
 test-nemesis: ## Mix faults and changes on the real fleet, for ROUNDS rounds of the schedule SEED; needs the same
 	tools/node/install-packages.sh
-	$(ON_FLEET) -timeout 0 -v -run Nemesis ./test/real -seed $(SEED) -rounds $(ROUNDS) -play-for $(PLAY_FOR) -charts '$(CHARTS)'
+	$(ON_FLEET) -timeout 0 -v -run 'Nemesis|ReplaysItsSchedule' ./test/real -seed $(SEED) -rounds $(ROUNDS) -play-for $(PLAY_FOR) -charts '$(CHARTS)'
 
 bench-writes: ## Time etcd's writes over five regions on the real fleet, with and without clients-in; needs the same
 	tools/node/install-packages.sh

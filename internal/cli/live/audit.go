@@ -14,6 +14,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model/topology"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/clusters"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 )
 
@@ -27,7 +28,7 @@ func audit(binding *workv1alpha2.ResourceBinding, known fleet) view.Report {
 		APIVersion: v1alpha1.APIVersion, Workload: workloadOf(binding), Replicas: spec.Replicas,
 		Mode: v1alpha1.ModeStateless, MinAvailable: 1, Clusters: []v1alpha1.Cluster{}, Survives: []v1alpha1.Level{},
 	}}
-	if kindOf(binding) == settings.KindUncounted {
+	if hub.KindOf(binding) == settings.KindUncounted {
 		return auditCopies(report, spec)
 	}
 	var sites []topology.Site
@@ -53,7 +54,7 @@ func audit(binding *workv1alpha2.ResourceBinding, known fleet) view.Report {
 		return report
 	}
 
-	kind := kindOf(binding)
+	kind := hub.KindOf(binding)
 	isEnsemble := kind == settings.KindStatefulSet || kind == settings.KindCustom && settings.NatureOf(spec.Resource) == ""
 	duplicated := len(sites) > 1 && total > spec.Replicas && spec.Placement != nil &&
 		spec.Placement.ReplicaSchedulingType() == policyv1alpha1.ReplicaSchedulingTypeDuplicated

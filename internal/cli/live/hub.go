@@ -70,7 +70,7 @@ func (h *Hub) Workloads(ctx context.Context, names ...string) ([]*workv1alpha2.R
 			all = append(all, hub.AsBinding(&clusterScoped.Items[i]))
 		}
 	}
-	all = slices.DeleteFunc(all, func(binding *workv1alpha2.ResourceBinding) bool { return kindOf(binding) == settings.KindOther })
+	all = slices.DeleteFunc(all, func(binding *workv1alpha2.ResourceBinding) bool { return hub.KindOf(binding) == settings.KindOther })
 	slices.SortFunc(all, func(a, b *workv1alpha2.ResourceBinding) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
@@ -138,10 +138,6 @@ func (h *Hub) requireOurs(binding *workv1alpha2.ResourceBinding, consequence str
 	}
 	return Refusal(fmt.Sprintf("%s is placed by %s, and so %s", commandLineName(workloadOf(binding)),
 		cmp.Or(binding.Spec.SchedulerName, corev1.DefaultSchedulerName), consequence))
-}
-
-func kindOf(binding *workv1alpha2.ResourceBinding) settings.Kind {
-	return settings.KindOf(&binding.Spec, binding.Annotations[v1alpha1.AnnotationPlacement] != "")
 }
 
 func workloadOf(binding *workv1alpha2.ResourceBinding) v1alpha1.Workload {

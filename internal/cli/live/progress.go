@@ -65,7 +65,7 @@ func progressOf(
 	p := &Progress{Report: report}
 	replicas, hasCount, _ := unstructured.NestedInt64(object.Object, "spec", "replicas")
 	// Only an interpreter knows what a custom resource's count is.
-	isCountOld := hasCount && kindOf(binding) != settings.KindCustom && replicas != int64(binding.Spec.Replicas)
+	isCountOld := hasCount && hub.KindOf(binding) != settings.KindCustom && replicas != int64(binding.Spec.Replicas)
 	switch {
 	case policy == nil:
 		p.Lacks, p.Held = "no policy claims the workload", true
@@ -100,7 +100,7 @@ func describePhase(report *view.Report) string {
 
 // checkClusters is needed because the phase stays Stable until a cluster shows a new template.
 func (p *Progress) checkClusters(binding *workv1alpha2.ResourceBinding, object *unstructured.Unstructured) {
-	kind := kindOf(binding)
+	kind := hub.KindOf(binding)
 	if kind != settings.KindStatefulSet && kind != settings.KindDeployment && kind != settings.KindCustom {
 		return
 	}

@@ -119,11 +119,11 @@ func readyIn(binding *workv1alpha2.ResourceBinding, clusters fleet, name string)
 		return 0
 	}
 	dispatched := binding.Spec.AssignedReplicasForCluster(name)
-	switch status := workload.Status(kindOf(binding), &binding.Status.AggregatedStatus[i], dispatched); {
+	switch status := workload.Status(hub.KindOf(binding), &binding.Status.AggregatedStatus[i], dispatched); {
 	case status == nil:
 		return 0
 	// A kind that stays whole reflects no counts, only its health.
-	case status.Healthy && kindOf(binding) == settings.KindCustom && settings.NatureOf(binding.Spec.Resource).RunsOnce():
+	case status.Healthy && hub.KindOf(binding) == settings.KindCustom && settings.NatureOf(binding.Spec.Resource).RunsOnce():
 		return dispatched
 	default:
 		return max(0, min(status.Ready, dispatched))

@@ -152,7 +152,7 @@ func changeUnderway(binding *workv1alpha2.ResourceBinding) string {
 	if goal := doc.Memory.Goal; goal != nil && goal.Begun {
 		return "a move is half done"
 	}
-	if !doc.Memory.Override.Rolling || kindOf(binding) != settings.KindStatefulSet {
+	if !doc.Memory.Override.Rolling || hub.KindOf(binding) != settings.KindStatefulSet {
 		return ""
 	}
 	for i := range binding.Status.AggregatedStatus {

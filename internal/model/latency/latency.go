@@ -61,9 +61,9 @@ func Region(location *framework.Location) string {
 	return topology.Domain(v1alpha1.LevelRegion, "", location)
 }
 
-// LedFrom is the time of a write whose leader is in a region: from the farthest clients to the leader,
+// ledFrom is the time of a write whose leader is in a region: from the farthest clients to the leader,
 // and from there to the member that completes a majority. It is Unknown if the sites hold no majority.
-func LedFrom(w *framework.Writes, region string, sites []topology.Site, majority int32) time.Duration {
+func ledFrom(w *framework.Writes, region string, sites []topology.Site, majority int32) time.Duration {
 	type follower struct {
 		trip     time.Duration
 		replicas int32
@@ -120,7 +120,7 @@ func CostOf(w *framework.Writes, sites []topology.Site, majority int32) Cost {
 	}
 	best := Cost{Choice: len(w.LeaderIn), Time: Unknown}
 	for _, site := range sites {
-		cost := Cost{Choice(w, site.Name, site.Location), LedFrom(w, Region(site.Location), sites, majority)}
+		cost := Cost{Choice(w, site.Name, site.Location), ledFrom(w, Region(site.Location), sites, majority)}
 		if cost.Compare(best) < 0 {
 			best = cost
 		}
@@ -131,7 +131,7 @@ func CostOf(w *framework.Writes, sites []topology.Site, majority int32) Cost {
 func mean(w *framework.Writes, sites []topology.Site, majority int32) time.Duration {
 	var sum, members time.Duration
 	for _, site := range sites {
-		led := LedFrom(w, Region(site.Location), sites, majority)
+		led := ledFrom(w, Region(site.Location), sites, majority)
 		if led == Unknown {
 			return Unknown
 		}

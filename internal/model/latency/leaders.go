@@ -25,7 +25,7 @@ func Leaders(w *framework.Writes, sites []topology.Site, majority int32) [][]top
 		l := leader{Site: site, choice: Choice(w, site.Name, site.Location), time: Unknown}
 		if len(w.ClientsIn) > 0 {
 			l.region = Region(site.Location)
-			l.time = LedFrom(w, l.region, sites, majority)
+			l.time = ledFrom(w, l.region, sites, majority)
 		}
 		if !w.AnyLeader && (l.choice < len(w.LeaderIn) || l.time != Unknown) {
 			leaders = append(leaders, l)
@@ -42,7 +42,7 @@ func Leaders(w *framework.Writes, sites []topology.Site, majority int32) [][]top
 	others := Outside(home, sites)
 	for i := range leaders {
 		if l := &leaders[i]; l.region != home {
-			l.asFallback = LedFrom(w, l.region, others, majority)
+			l.asFallback = ledFrom(w, l.region, others, majority)
 		}
 	}
 	slices.SortStableFunc(leaders, order)
@@ -64,7 +64,7 @@ func AfterLoss(w *framework.Writes, region string, sites []topology.Site, majori
 	}
 	for _, group := range Leaders(w, sites, majority) {
 		if len(Outside(region, group)) > 0 {
-			return LedFrom(w, Region(group[0].Location), left, majority)
+			return ledFrom(w, Region(group[0].Location), left, majority)
 		}
 	}
 	return Unknown

@@ -76,7 +76,7 @@ func (s *store) Leftovers(_ context.Context, key types.NamespacedName) (delivery
 }
 
 func (s *store) Existing(ctx context.Context, binding *workv1alpha2.ResourceBinding, policy *hub.Policy) (delivery.Existing, error) {
-	key, resource, kind := client.ObjectKeyFromObject(binding), binding.Spec.Resource, mirror.KindOf(binding)
+	key, resource, kind := client.ObjectKeyFromObject(binding), binding.Spec.Resource, hub.KindOf(binding)
 	self := v1alpha1.Workload{APIVersion: resource.APIVersion, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name}
 	existing, err := s.objectsOf(key)
 	if err != nil || kind == settings.KindOther {
@@ -142,7 +142,7 @@ func (s *store) takenNames(
 }
 
 func (s *store) Hosting(_ context.Context, binding *workv1alpha2.ResourceBinding) ([]string, error) {
-	if mirror.KindOf(binding) != settings.KindOther || hub.PolicyKey(binding).Name == "" {
+	if hub.KindOf(binding) != settings.KindOther || hub.PolicyKey(binding).Name == "" {
 		return nil, nil
 	}
 	workloads := s.cache.Bindings.In(mirror.PartOfPolicy{Policy: hub.PolicyKey(binding), Workloads: true})

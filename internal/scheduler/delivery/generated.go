@@ -28,8 +28,8 @@ func WorkKey(workload v1alpha1.Workload, kind WorkKind, cluster string) types.Na
 	}
 }
 
-// OldWorkKey names our Work as the first release did.
-func OldWorkKey(workload v1alpha1.Workload, kind WorkKind, cluster string) types.NamespacedName {
+// oldWorkKey names our Work as the first release did.
+func oldWorkKey(workload v1alpha1.Workload, kind WorkKind, cluster string) types.NamespacedName {
 	return WorkKey(workload, "Quorum"+kind, cluster)
 }
 
@@ -44,7 +44,7 @@ func ReadGeneratedWork(work *workv1alpha1.Work) *GeneratedWork {
 		Origin: origin, Version: work.ResourceVersion, Kind: WorkKind(work.Labels[LabelGenerated]), Cluster: cluster,
 		Created: work.CreationTimestamp.Time, Terminating: !work.DeletionTimestamp.IsZero(),
 	}
-	generated.OldName = work.Name == OldWorkKey(origin.Workload, generated.Kind, cluster).Name
+	generated.OldName = work.Name == oldWorkKey(origin.Workload, generated.Kind, cluster).Name
 	generated.Emptied = generated.OldName && len(work.Spec.Workload.Manifests) == 0
 	if applied := meta.FindStatusCondition(work.Status.Conditions, workv1alpha1.WorkApplied); applied != nil {
 		generated.Applied = applied.Status == metav1.ConditionTrue
@@ -74,7 +74,7 @@ func ReadGeneratedWork(work *workv1alpha1.Work) *GeneratedWork {
 // Key names the Work.
 func (g *GeneratedWork) Key() types.NamespacedName {
 	if g.OldName {
-		return OldWorkKey(g.Workload, g.Kind, g.Cluster)
+		return oldWorkKey(g.Workload, g.Kind, g.Cluster)
 	}
 	return WorkKey(g.Workload, g.Kind, g.Cluster)
 }

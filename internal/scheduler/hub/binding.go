@@ -16,6 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
 )
 
 // NewScheme knows the types that are read from the hub.
@@ -76,4 +79,9 @@ func ListBindings(ctx context.Context, reader client.Reader, options ...client.L
 // IsFor reports whether a binding is for a scheduler to place.
 func IsFor(binding *workv1alpha2.ResourceBinding, schedulerName string) bool {
 	return binding.Spec.SchedulerName == schedulerName && binding.Spec.Placement != nil
+}
+
+// KindOf sorts a binding's resource.
+func KindOf(binding *workv1alpha2.ResourceBinding) settings.Kind {
+	return settings.KindOf(&binding.Spec, binding.Annotations[v1alpha1.AnnotationPlacement] != "")
 }

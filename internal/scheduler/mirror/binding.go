@@ -54,13 +54,8 @@ var readLabels = []string{
 	workv1alpha2.BindingManagedByLabel,
 }
 
-// KindOf sorts a binding's resource.
-func KindOf(binding *workv1alpha2.ResourceBinding) settings.Kind {
-	return settings.KindOf(&binding.Spec, binding.Annotations[v1alpha1.AnnotationPlacement] != "")
-}
-
 func (p *pools) digestBinding(binding *workv1alpha2.ResourceBinding, schedulerName string) (*Binding, error) {
-	spec, kind := &binding.Spec, KindOf(binding)
+	spec, kind := &binding.Spec, hub.KindOf(binding)
 	common := &Common{
 		Namespace: binding.Namespace, Ours: hub.IsFor(binding, schedulerName), Priority: spec.SchedulePriorityValue(),
 		Part: PartOfPolicy{hub.PolicyKey(binding), kind != settings.KindOther}, Labels: binding.Labels, Annotations: binding.Annotations,
