@@ -7,6 +7,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
 
 // unrest says why the workload may not stay as it is, or returns "". It goes by
@@ -79,6 +80,10 @@ func (w *world) waitsInVain() bool {
 	unready := func(c *cluster) bool { return slices.ContainsFunc(c.pods, func(p *pod) bool { return !p.ready }) }
 	// Stopped founders wait for the user, who may know better than to approve.
 	if doc == nil || doc.Phase != v1alpha1.PhaseChanging || !doc.Memory.Recalled.IsZero() || slices.ContainsFunc(w.clusters, unready) {
+		return false
+	}
+	// A new template is meant to wait that long.
+	if w.time().Before(doc.Memory.TrialSince.Add(steps.NewsDelay)) {
 		return false
 	}
 	if doc.Reason == v1alpha1.ReasonNoSpareMember {

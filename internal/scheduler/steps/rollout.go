@@ -50,12 +50,12 @@ func (s *situation) noteTrial(template int64) {
 	s.trial, s.trialReplicas = max(s.trial, template), new(s.rules.Replicas)
 }
 
-// newsDelay is how long a frozen or silent member takes to show in a report.
-const newsDelay = 15 * time.Second
+// NewsDelay is how long a frozen or silent member takes to show in a report.
+const NewsDelay = 15 * time.Second
 
 // awaitNews keeps a template's first restart from meeting a fault that came with it. No restart is urgent, and a cure does not wait.
 func (s *situation) awaitNews() answer {
-	due := s.trialSince.Add(newsDelay)
+	due := s.trialSince.Add(NewsDelay)
 	if s.trialSince.IsZero() || s.isPast(due) {
 		return answer{}
 	}
