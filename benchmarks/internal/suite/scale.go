@@ -93,7 +93,11 @@ func compareUpkeep(ctx context.Context, o Options, bindings int) (ours, karmada 
 	}
 	spec = process.Spec{Name: ourScheduler, Path: path, Args: append(args, "--health-probe-bind-address=0"), Env: []string{chartGoLimit}}
 	ours, err = e.keep(ctx, o, hub, ourController{}, spec, func(ctx context.Context) error {
-		return awaitStable(ctx, scraped("http://"+address+"/metrics"), bindings)
+		metrics := scraped("http://" + address + "/metrics")
+		if err := awaitStable(ctx, metrics, bindings); err != nil {
+			return err
+		}
+		return awaitEmptyQueue(ctx, metrics)
 	})
 	return ours, karmada, err
 }
@@ -143,6 +147,25 @@ func (e *estate) keep(
 		start:   time.Duration(started.CPUTime() * float64(time.Second)),
 		resting: (rested.CPUTime() - started.CPUTime()) / time.Since(began).Seconds(), peak: int64(status.VmHWM),
 	}, errors.Join(err, startedErr, restedErr, statusErr)
+}
+
+// awaitEmptyQueue waits for the writes that the first looks have put off, and for the looks that those cause.
+func awaitEmptyQueue(ctx context.Context, metrics scraped) error {
+	for ; ctx.Err() == nil; time.Sleep(5 * time.Second) {
+		families, err := metrics.Gather()
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(families, func(family *dto.MetricFamily) bool { return family.GetName() == "workqueue_depth" })
+		if i < 0 {
+			return errors.New("the scheduler has no metric workqueue_depth")
+		}
+		// A few looks at rest may be waiting.
+		if !slices.ContainsFunc(families[i].GetMetric(), func(depth *dto.Metric) bool { return depth.GetGauge().GetValue() > ourWorkers }) {
+			return nil
+		}
+	}
+	return ctx.Err()
 }
 
 // scraped is the metrics at a URL.
