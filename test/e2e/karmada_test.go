@@ -68,7 +68,9 @@ func TestKarmadaEvictsGracefully(t *testing.T) {
 	s.startOnX86("a", "b")
 	s.eventually("one pod that runs", s.hasPods(map[string]int{"a": 1, "b": 1}, 1))
 	s.editBinding(func(binding *workv1alpha2.ResourceBinding) {
-		binding.Spec.GracefulEvictCluster("a", workv1alpha2.NewTaskOptions(workv1alpha2.WithPurgeMode(policyv1alpha1.PurgeModeGracefully)))
+		binding.Spec.GracefulEvictCluster("a", workv1alpha2.NewTaskOptions(workv1alpha2.WithPurgeMode(policyv1alpha1.PurgeModeGracefully),
+			workv1alpha2.WithProducer(workv1alpha2.EvictionProducerTaintManager),
+			workv1alpha2.WithReason(workv1alpha2.EvictionReasonTaintUntolerated)))
 	})
 	kept := s.hasPods(map[string]int{"a": 1, "b": 2}, 1)
 	s.eventually("the new pods beside the old one", kept)
