@@ -87,7 +87,7 @@ func TestServerSettingsReachTheServer(t *testing.T) {
 
 func TestTheChartRefusesWhatTheAgentManages(t *testing.T) {
 	// ZooKeeper's driver has defaults of its own, which a user may change.
-	const overridable = "admin.enableServer 4lw.commands.whitelist"
+	const overridable = "admin.enableServer 4lw.commands.whitelist leader.maxTimeToWaitForEpoch"
 	for _, system := range []driver.System{etcd.System, zookeeper.System, mongodb.System} {
 		written, settings := configuration(t, system, "")
 		for _, match := range regexp.MustCompile(`(?m)^([\w.-]+)[:=]`).FindAllStringSubmatch(written, -1) {

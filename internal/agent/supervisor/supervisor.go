@@ -91,13 +91,17 @@ type supervisor struct {
 }
 
 func (s *supervisor) round(ctx context.Context, now decide.Situation) error {
-	serviceErr := s.noteService(now)
+	writeErr := s.noteService(now)
+	// The pod can go before the sidecar's next round, and its volume would then not know that it is retired.
+	if now.Leaving() {
+		writeErr = errors.Join(writeErr, s.SavePlacement())
+	}
 	if err := s.carryOut(now, now.Decide()); err != nil {
 		return err
 	}
 	s.finishStart(ctx, now)
 	// A full volume must not stop a server that runs.
-	if err := errors.Join(serviceErr, s.followConfiguration(now)); err != nil {
+	if err := errors.Join(writeErr, s.followConfiguration(now)); err != nil {
 		s.unwritten.Set("cannot write to the volume: " + err.Error())
 	}
 	return nil
