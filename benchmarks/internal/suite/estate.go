@@ -36,6 +36,8 @@ type estate struct {
 	clusters []*clusterv1alpha1.Cluster
 	policies []*policyv1alpha1.PropagationPolicy
 	bindings []*workv1alpha2.ResourceBinding
+	// bareHeap is the harness's own, from before any scheduler ran. One that has just been stopped holds its memory for a while.
+	bareHeap int64
 }
 
 // newEstate places workloads with our cycle, and puts into the hub all that a real one would then hold.

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -137,7 +138,7 @@ func (e *estate) fail(ctx context.Context, o Options, hub *memoryhub.Hub, c cont
 	defer running.Wait()
 	ctx, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	before := measure.LiveHeap() - hub.Bytes()
+	e.bareHeap = cmp.Or(e.bareHeap, measure.LiveHeap()-hub.Bytes())
 	if err := e.bringToRest(ctx, o, &running, hub, c); err != nil {
 		return r, err
 	}
@@ -146,7 +147,7 @@ func (e *estate) fail(ctx context.Context, o Options, hub *memoryhub.Hub, c cont
 		return r, err
 	}
 	time.Sleep(o.Rest)
-	r.heap, r.writesAtRest = measure.LiveHeap()-hub.Bytes()-before, hub.Writes()-writes
+	r.heap, r.writesAtRest = measure.LiveHeap()-hub.Bytes()-e.bareHeap, hub.Writes()-writes
 
 	outage := startJournal(hub, o.Clock)
 	err = hub.Put(append([]client.Object{seeded.Failed(lost)}, evicted...)...)
