@@ -117,7 +117,24 @@ func (e *estate) busiest() *clusterv1alpha1.Cluster {
 // fail starts a scheduler on the estate, and fails the busiest cluster.
 func (e *estate) fail(ctx context.Context, o Options, hub *memoryhub.Hub, c contender) (r recovery, err error) {
 	lost := e.busiest()
-	err = e.offerTo(c, hub)
+	if err := e.offerTo(c, hub); err != nil {
+		return r, err
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	e.bareHeap = cmp.Or(e.bareHeap, measure.LiveHeap()-hub.Bytes())
+	if err := e.bringToRest(ctx, o, &running, hub, c); err != nil {
+		return r, err
+	}
+	writes, random := hub.Writes(), rand.New(rand.NewPCG(o.Seed, 2))
+	if err := e.beat(random, hub); err != nil {
+		return r, err
+	}
+	time.Sleep(o.Rest)
+	r.heap, r.writesAtRest = measure.LiveHeap()-hub.Bytes()-e.bareHeap, hub.Writes()-writes
+
 	var evicted []client.Object
 	var touched []string
 	for _, binding := range e.bindings {
@@ -133,21 +150,6 @@ func (e *estate) fail(ctx context.Context, o Options, hub *memoryhub.Hub, c cont
 	if r.touched = len(touched); err != nil {
 		return r, err
 	}
-
-	var running sync.WaitGroup
-	defer running.Wait()
-	ctx, stop := context.WithTimeout(ctx, patience)
-	defer stop()
-	e.bareHeap = cmp.Or(e.bareHeap, measure.LiveHeap()-hub.Bytes())
-	if err := e.bringToRest(ctx, o, &running, hub, c); err != nil {
-		return r, err
-	}
-	writes, random := hub.Writes(), rand.New(rand.NewPCG(o.Seed, 2))
-	if err := e.beat(random, hub); err != nil {
-		return r, err
-	}
-	time.Sleep(o.Rest)
-	r.heap, r.writesAtRest = measure.LiveHeap()-hub.Bytes()-e.bareHeap, hub.Writes()-writes
 
 	outage := startJournal(hub, o.Clock)
 	err = hub.Put(append([]client.Object{seeded.Failed(lost)}, evicted...)...)
