@@ -29,7 +29,6 @@ type Hub struct {
 	mutex       sync.Mutex
 	collections map[string]*collection
 	version     int64
-	writes      int
 	onWrite     func(key client.ObjectKey, patched []byte)
 }
 
@@ -81,13 +80,6 @@ func (h *Hub) Config() *rest.Config {
 func (h *Hub) Close() {
 	h.server.CloseClientConnections()
 	h.server.Close()
-}
-
-// Writes counts the requests to write that clients have made, events included.
-func (h *Hub) Writes() int {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	return h.writes
 }
 
 // Bytes is the memory that the objects take, which is not a client's.
@@ -146,7 +138,6 @@ func (c *collection) store(key client.ObjectKey, object stored) {
 
 func (h *Hub) dropEvent(w http.ResponseWriter, _ *http.Request) {
 	h.mutex.Lock()
-	h.writes++
 	h.noteWrite(client.ObjectKey{}, nil)
 	h.mutex.Unlock()
 	reply(w, []byte(`{"apiVersion":"v1","kind":"Event"}`), nil)
@@ -183,7 +174,6 @@ func (h *Hub) answer(r *http.Request, body []byte) ([]byte, error) {
 		return nil, apierrors.NewNotFound(resource, key.Name)
 	}
 	if r.Method != http.MethodGet {
-		h.writes++
 		h.noteWrite(key, nil)
 	}
 	old, exists := c.objects[key]

@@ -40,14 +40,18 @@ func startJournal(hub *memoryhub.Hub, clock measure.Clock) *journal {
 	return j
 }
 
+func (j *journal) counts() (writes, patched int) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	return j.writes, len(j.first)
+}
+
 // end waits until so many bindings have been patched, and then until nothing has been written for a while.
 func (j *journal) end(ctx context.Context, hub *memoryhub.Hub, bindings int, quiet time.Duration) error {
 	defer hub.OnWrite(nil)
 	for before := 0; ; {
 		time.Sleep(quiet)
-		j.mutex.Lock()
-		writes, patched := j.writes, len(j.first)
-		j.mutex.Unlock()
+		writes, patched := j.counts()
 		switch {
 		case ctx.Err() != nil:
 			return fmt.Errorf("%d of %d bindings were patched: %w", patched, bindings, ctx.Err())

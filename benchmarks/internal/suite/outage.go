@@ -128,12 +128,13 @@ func (e *estate) fail(ctx context.Context, o Options, hub *memoryhub.Hub, c cont
 	if err := e.bringToRest(ctx, o, &running, hub, c); err != nil {
 		return r, err
 	}
-	writes, random := hub.Writes(), rand.New(rand.NewPCG(o.Seed, 2))
+	rest, random := startJournal(hub, o.Clock), rand.New(rand.NewPCG(o.Seed, 2))
 	if err := e.beat(random, hub); err != nil {
 		return r, err
 	}
 	time.Sleep(o.Rest)
-	r.heap, r.writesAtRest = measure.LiveHeap()-hub.Bytes()-e.bareHeap, hub.Writes()-writes
+	r.heap = measure.LiveHeap() - hub.Bytes() - e.bareHeap
+	r.writesAtRest, _ = rest.counts()
 
 	var evicted []client.Object
 	var touched []string

@@ -97,8 +97,6 @@ func (c *controller) clusterChanged(before, after *mirror.Cluster) {
 		}
 		return
 	}
-	// It may have been some binding's target, or be named in a hold's message.
-	defer c.enqueueUnsettled()
 	mayGain := gainers(was, is)
 	for _, binding := range c.cache.Bindings.Ours() {
 		if slices.Contains(binding.Clusters, cluster.Name) {
@@ -107,6 +105,8 @@ func (c *controller) clusterChanged(before, after *mirror.Cluster) {
 			enqueue(c.queue, binding, routine)
 		}
 	}
+	// It may have been some binding's target, or be named in a hold's message.
+	c.enqueueUnsettled()
 }
 
 // gainers tells the placements that could gain by a cluster's change.
@@ -169,7 +169,7 @@ func (c *controller) workChanged(before, after *mirror.Work) {
 		return
 	}
 	if before != nil && after.IsOurs() {
-		c.reconciler.NoteReport(binding, new(after.Generated()))
+		c.reconciler.NoteReport(binding, new(after.WithoutTexts()))
 		if summary.Settled && mirror.OnlyHeartbeat(before, after) {
 			return
 		}

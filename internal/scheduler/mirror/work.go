@@ -105,11 +105,16 @@ func (w *Work) Group() types.NamespacedName { return w.siblings.Value().binding 
 // IsOurs reports whether the scheduler made the Work.
 func (w *Work) IsOurs() bool { return w.generated != nil }
 
+// WithoutTexts is Generated less the recovery copy, the placement and the peers, and so unpacks nothing.
+func (w *Work) WithoutTexts() delivery.GeneratedWork {
+	work := w.generated.own
+	work.Origin = w.generated.shared.Value().origin
+	return work
+}
+
 // Generated is for a Work of ours.
 func (w *Work) Generated() delivery.GeneratedWork {
-	work, shared := w.generated.own, w.generated.shared.Value()
-	texts := shared.texts.Unpack()
-	work.Origin = shared.origin
+	work, texts := w.WithoutTexts(), w.generated.shared.Value().texts.Unpack()
 	work.Recovery, work.Placement, work.Peers = texts[0], texts[1], texts[2]
 	return work
 }
