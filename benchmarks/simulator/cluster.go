@@ -155,6 +155,10 @@ func (c *cluster) applyWork() {
 	default:
 		return
 	}
+	if set := c.set; set != nil {
+		c.note("%s gets generation %d: %d replicas of image %v, with the partition %d",
+			c.name, set.generation, set.replicas, set.image, set.rule.Partition)
+	}
 	c.referee.arrived(c)
 	c.referee.judgeNewZones(c)
 	c.kubernetes.poke()

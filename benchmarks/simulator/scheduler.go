@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/observe"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/reconciler"
 )
 
@@ -181,6 +184,18 @@ func describe(decision *scheduler.Decision) string {
 	}
 	if doc.Reason != "" {
 		fmt.Fprintf(&text, "; %s: %s", doc.Reason, doc.Message)
+	}
+	return text.String()
+}
+
+// describeStatuses gives each cluster's generations, and then its replicas, and those that are ready, updated and current.
+func describeStatuses(b binding) string {
+	var text strings.Builder
+	statuses := observe.ReplicasOf(b.ResourceBinding).Statuses
+	for _, name := range slices.Sorted(maps.Keys(statuses)) {
+		if s := statuses[name]; s != nil {
+			fmt.Fprintf(&text, " %s(%d.%d %d/%d/%d/%d)", name, s.Generation, s.TemplateGeneration, s.Replicas, s.Ready, s.Updated, s.Current)
+		}
 	}
 	return text.String()
 }

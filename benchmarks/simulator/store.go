@@ -162,6 +162,7 @@ func (s store) writeBinding(patch reconciler.BindingPatch, decision *scheduler.D
 	h := &s.hub
 	if s.tracing {
 		s.note("we write %s", describe(decision))
+		s.note("      on the statuses%s", describeStatuses(s.cache.binding))
 	}
 	s.referee.deciding(decision, knew)
 	h.document = decision.Document
