@@ -23,7 +23,8 @@ func (w *world) approve(digest string) {
 }
 
 func (c *cluster) isAskedAboutOldPods() bool {
-	return strings.HasPrefix(c.hub.document.Message, "in cluster "+c.name+",")
+	message := c.hub.document.Message
+	return strings.HasPrefix(message, "in cluster "+c.name+",") || strings.Contains(message, "Meanwhile, in cluster "+c.name+",")
 }
 
 func (c *cluster) runsOldPod() bool {

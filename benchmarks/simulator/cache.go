@@ -76,8 +76,8 @@ func (s *ourScheduler) worksChanged() {
 	s.watches.works.send(func() {
 		for i := range s.clusters {
 			old, next := s.cache.spaces[i].report, spaces[i].report
-			// A first report counts from its second heartbeat. No other heartbeat is news.
-			if next != nil && next.report != nil && (old == nil || old.report == nil) {
+			// A first report counts from its second heartbeat, as does one from a clock that was set. No other heartbeat is news.
+			if next != nil && next.report != nil && (old == nil || old.report == nil || old.report.skew != next.report.skew) {
 				s.after(v1alpha1.ReportInterval/2, s.poke)
 			}
 		}

@@ -148,7 +148,9 @@ func (c *cluster) applyWork() {
 		return
 	case c.set == nil:
 		c.set = &podSet{manifest: work.manifest, current: work.image, generation: 1}
-	case c.set.manifest != work.manifest:
+	// The runbook for a restored hub can drop the Work that would have deleted an earlier workload's copy.
+	case c.set.manifest != work.manifest || c.set.orphaned:
+		c.set.orphaned = false
 		c.set.update(work.manifest)
 		// The new generation shows at once, beside counts that are still old.
 		c.sendStatus()
@@ -182,11 +184,15 @@ func (c *cluster) applyGenerated() {
 		}
 		if stored.Terminating {
 			c.hub.setGenerated(c, kind, nil)
-		} else if !stored.Applied {
-			// The condition has no generation, so it stays true through every later update.
-			applied := *stored
-			applied.Applied = true
+			continue
+		}
+		// The condition has no generation, so it stays true through every later update.
+		applied := *stored
+		applied.Applied, applied.Receipt.Given = true, stored.Receipt.Asked != 0
+		if !stored.Applied || applied.Receipt != stored.Receipt {
 			c.hub.setGenerated(c, kind, &applied)
+		}
+		if !stored.Applied {
 			// A new Work gets the report that the cluster already has.
 			c.endReport()
 		}

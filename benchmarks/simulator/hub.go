@@ -27,7 +27,9 @@ type hub struct {
 	template template
 	binding  binding
 	override *delivery.Override
-	spaces   [maxClusters]space
+	// seized is the override's annotation of that name.
+	seized string
+	spaces [maxClusters]space
 	// document is the one in the binding.
 	document *document.Document
 

@@ -87,13 +87,14 @@ func (r *referee) judgeClaims(founders []server) {
 	}
 }
 
-// leavesOutALastMember reports whether the policy leaves out a cluster in which a deleted ensemble's record has an Active member.
+// leavesOutALastMember reports whether the policy leaves out a cluster in which a deleted ensemble's record has a voter.
 func (w *world) leavesOutALastMember() bool {
 	if w.hub.override == nil {
 		return false
 	}
 	record, err := document.Decode(w.hub.override.Recovery)
 	return err == nil && slices.ContainsFunc(record.Members, func(m v1alpha1.Member) bool {
-		return m.State == v1alpha1.MemberActive && !slices.Contains(w.hub.policy.names(), m.Cluster)
+		mayVote := m.State == v1alpha1.MemberActive || m.State == v1alpha1.MemberLeaving && !record.Memory.MajorityLost.IsZero()
+		return mayVote && !slices.Contains(w.hub.policy.names(), m.Cluster)
 	})
 }

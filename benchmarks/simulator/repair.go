@@ -77,7 +77,7 @@ func (g *agents) majorityIsGone() bool {
 			last = a.volume.data.Log
 		}
 	}
-	if last == nil || g.hub.template.replicas == 0 {
+	if last == nil {
 		return false
 	}
 	var voters, left int
@@ -106,7 +106,7 @@ func (g *agents) watchForLostMajority() {
 	g.at(max(g.calm, g.now)+userInterval, func() {
 		if g.watched = false; g.now < g.calm {
 			g.watchForLostMajority()
-		} else if !g.hasQuorum() && g.majorityIsGone() {
+		} else if !g.hasQuorum() && g.majorityIsGone() && g.hub.template.replicas > 0 {
 			g.recoverMajority()
 		}
 	})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -61,10 +62,6 @@ func (store) Hosting(context.Context, *reconciler.Binding) ([]string, error) { r
 
 func (s store) WorkloadExists(_ context.Context, workload v1alpha1.Workload) (bool, error) {
 	return !s.hub.binding.deleted && workload.UID == string(s.hub.binding.Spec.Resource.UID), nil
-}
-
-func (s store) IsCurrent(_ context.Context, existing *delivery.Existing) (bool, error) {
-	return existing.Override == s.hub.override, nil
 }
 
 func (s store) Existing(ctx context.Context, _ *reconciler.Binding, _ *hubreader.Policy) (delivery.Existing, error) {
@@ -194,6 +191,11 @@ func (s store) writeOverride(planned delivery.Write) bool {
 		h.setOverride(nil)
 		return true
 	}
+	// An update that changes nothing leaves the version as it is.
+	if planned.Seize != "" && planned.Seize == h.seized {
+		return true
+	}
+	h.seized = cmp.Or(planned.Seize, h.seized)
 	next := *planned.Override
 	next.Version = strconv.Itoa(h.nextVersion())
 	h.setOverride(&next)
@@ -209,8 +211,11 @@ func (s store) writeWork(planned delivery.Write, placement *v1alpha1.Placement) 
 	case stored == nil:
 	case stored.Version != planned.Work.Version:
 		return false
+	case planned.AskReceipt:
+		next = *stored
+		next.Receipt = delivery.Receipt{Asked: stored.Epoch}
 	default:
-		next.Applied, next.report, next.Terminating = stored.Applied, stored.report, planned.Delete
+		next.Applied, next.Receipt, next.report, next.Terminating = stored.Applied, stored.Receipt, stored.report, planned.Delete
 	}
 	s.hub.setGenerated(c, kind, &next)
 	c.generatedSync.poke()

@@ -50,7 +50,7 @@ func (s *story) deliver() delivery.Rule {
 		}
 		existing.Works, existing.Generated = map[string]delivery.Work{}, nil
 		for _, write := range delivery.Plan(s.last.Document, existing) {
-			write.Work.Applied = true
+			write.Work.Applied, write.Work.Receipt = true, delivery.Receipt{Asked: write.Work.Epoch, Given: true}
 			existing.Generated = append(existing.Generated, *write.Work)
 		}
 		for i, target := range s.last.Clusters {

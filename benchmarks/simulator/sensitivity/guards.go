@@ -41,7 +41,7 @@ var guards = []guard{
 	never("planner/join-ready", steps+"join.go", "status == nil || !s.podsAreReady(h, status)"),
 	always("planner/leave-report", steps+"leave.go", "!s.report.lists(l.member)"),
 	always("planner/leave-announced", steps+"leave.go", "l.awaitAnnouncement(s).result == done"),
-	never("planner/lost-pod-stays", steps+"leave.go", "(l.lost || !s.seen.Cluster(h.name).Ready) && !l.withdrawn"),
+	never("planner/lost-pod-stays", steps+"leave.go", "(l.lost || !s.seen.Cluster(h.name).Ready) && mayHaveVoted"),
 	never("planner/reached-is-not-lost", steps+"absence.go", "s.report != nil && slices.Contains(s.report.Reachable, member.ID)"),
 	always("planner/status-fence", steps+"fence.go", "generation > h.fence.Generation"),
 	always("planner/report-fresh", steps+"reports.go", "!s.isPast(s.expiryOf(report))"),

@@ -29,6 +29,7 @@ var (
 		{"work.karmada.io", "resourcebindings clusterresourcebindings", "get list watch patch"},
 		{"work.karmada.io", "resourcebindings/status clusterresourcebindings/status", "patch"},
 		{"work.karmada.io", "works", "get list watch create update delete"},
+		{"work.karmada.io", "works/status", "update"},
 		{"apps", "statefulsets deployments replicasets", "get"},
 		{"apps.kruise.io", "statefulsets", "get"},
 		{"batch", "jobs", "get"},

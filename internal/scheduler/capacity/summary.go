@@ -87,18 +87,20 @@ func gradesOf(cluster *clusterv1alpha1.Cluster) (grades []grade) {
 // higher of two: as if what is free were spread evenly over the nodes, and by the resource models, which are a lower bound.
 func (s *Summary) Room(pod *Pod, running int32, promised Resources) Room {
 	// Were the workload's own replicas not given back, placing one more could lower the count.
+	// A summary that is behind has not counted them all, and no cluster holds more than it would if it were empty.
 	own := int64(running)
-	cpu := s.free.CPU - promised.CPU + own*(pod.Size.CPU-pod.Uncounted.CPU)
-	memory := s.free.Memory - promised.Memory + own*(pod.Size.Memory-pod.Uncounted.Memory)
+	cpu := min(s.allocatable.CPU, s.free.CPU-promised.CPU+own*(pod.Size.CPU-pod.Uncounted.CPU))
+	memory := min(s.allocatable.Memory, s.free.Memory-promised.Memory+own*(pod.Size.Memory-pod.Uncounted.Memory))
 
 	byTotals := int64(Unlimited)
 	if s.limitPods {
-		byTotals = s.free.Pods - promised.Pods + own
+		byTotals = min(s.allocatable.Pods, s.free.Pods-promised.Pods+own)
 	}
 	byTotals = within(within(byTotals, cpu, pod.Size.CPU), memory, pod.Size.Memory)
 	// An extended resource is usually on a few of the nodes, so only its total says anything.
 	for name, each := range pod.Size.Other {
-		byTotals = within(byTotals, s.free.Other[name]-promised.Other[name]+own*(each-pod.Uncounted.Other[name]), each)
+		free := s.free.Other[name] - promised.Other[name] + own*(each-pod.Uncounted.Other[name])
+		byTotals = within(byTotals, min(s.allocatable.Other[name], free), each)
 	}
 	if s.nodes.All == 0 {
 		return roomOf(byTotals, ByTotals)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
-	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"github.com/karmada-io/karmada/pkg/util/names"
 	"k8s.io/apimachinery/pkg/types"
@@ -50,25 +48,6 @@ func (s *store) Fleet(context.Context) (*clusters.Fleet, error) {
 func (s *store) WorkloadExists(ctx context.Context, workload v1alpha1.Workload) (bool, error) {
 	live, err := s.Metadata(ctx, workload.APIVersion, workload.Kind, types.NamespacedName{Namespace: workload.Namespace, Name: workload.Name})
 	return live != nil && string(live.UID) == workload.UID && live.DeletionTimestamp.IsZero(), err
-}
-
-func (s *store) IsCurrent(ctx context.Context, existing *delivery.Existing) (bool, error) {
-	hasVersion := func(apiVersion, kind string, key types.NamespacedName, version string) (bool, error) {
-		live, err := s.Metadata(ctx, apiVersion, kind, key)
-		return live != nil && live.ResourceVersion == version, err
-	}
-	if o := existing.Override; o != nil && o.Recovery != "" {
-		key := delivery.OverrideKey(o.Workload)
-		return hasVersion(policyv1alpha1.GroupVersion.String(), policyv1alpha1.ResourceKindOverridePolicy, key, o.Version)
-	}
-	for i := range existing.Generated {
-		if work := &existing.Generated[i]; work.Recovery != "" {
-			if current, err := hasVersion(workv1alpha1.GroupVersion.String(), workv1alpha1.ResourceKindWork, work.Key(), work.Version); !current {
-				return false, err
-			}
-		}
-	}
-	return true, nil
 }
 
 func (s *store) Leftovers(_ context.Context, key types.NamespacedName) (delivery.Existing, error) {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -60,17 +61,37 @@ func (s *store) patch(ctx context.Context, binding *reconciler.Binding, patch me
 func (s *store) Deliver(ctx context.Context, write delivery.Write) error {
 	var key types.NamespacedName
 	var err error
-	if override := write.Override; override != nil {
+	switch override, work := write.Override, write.Work; {
+	case override != nil:
 		key = delivery.OverrideKey(override.Workload)
-		err = writeObject(ctx, s.client, key, override.Version, write.Delete, &policyv1alpha1.OverridePolicy{}, override.WriteTo)
-	} else {
-		key = write.Work.Key()
-		err = writeObject(ctx, s.client, key, write.Work.Version, write.Delete, &workv1alpha1.Work{}, write.Work.WriteTo)
+		err = writeObject(ctx, s.client, key, override.Version, write, &policyv1alpha1.OverridePolicy{}, override.WriteTo)
+	case write.AskReceipt:
+		key, err = work.Key(), s.askReceipt(ctx, work)
+	default:
+		key = work.Key()
+		err = writeObject(ctx, s.client, key, work.Version, write, &workv1alpha1.Work{}, work.WriteTo)
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", key, err)
 	}
 	return nil
+}
+
+func (s *store) askReceipt(ctx context.Context, read *delivery.GeneratedWork) error {
+	work := &workv1alpha1.Work{}
+	if err := s.live.Get(ctx, read.Key(), work); client.IgnoreNotFound(err) != nil {
+		return err
+	} else if work.ResourceVersion != read.Version {
+		return errChanged
+	}
+	// A ClusterRole of an earlier release lacks this right. The receipt then proves nothing, and the step goes by the workload's status.
+	if delivery.MarkApplied(work) {
+		if err := s.client.Status().Update(ctx, work); err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+	}
+	read.AskAgain(work)
+	return s.client.Update(ctx, work)
 }
 
 // RetryWork changes a Work's spec, since nothing else makes Karmada look at it before its back-off ends. A flag that
@@ -106,7 +127,7 @@ func flipUnsetFlag(spec map[string]any) bool {
 // writeObject creates an object if no version of it was read. Otherwise it starts from
 // that version, so that what Karmada and others have added to the object stays.
 func writeObject[T client.Object](
-	ctx context.Context, c client.Client, key types.NamespacedName, version string, remove bool, object T, fill func(T),
+	ctx context.Context, c client.Client, key types.NamespacedName, version string, write delivery.Write, object T, fill func(T),
 ) error {
 	if version == "" {
 		fill(object)
@@ -114,7 +135,7 @@ func writeObject[T client.Object](
 	}
 	err := c.Get(ctx, key, object)
 	switch gone := apierrors.IsNotFound(err); {
-	case gone && remove:
+	case gone && write.Delete:
 		return nil
 	case err != nil && !gone:
 		return err
@@ -122,10 +143,14 @@ func writeObject[T client.Object](
 		return errChanged
 	}
 	object = object.DeepCopyObject().(T)
-	if remove {
+	switch {
+	case write.Delete:
 		return client.IgnoreNotFound(deleteObject(ctx, c, object))
+	case write.Seize != "":
+		object.SetAnnotations(labels.Merge(object.GetAnnotations(), map[string]string{delivery.AnnotationSeized: write.Seize}))
+	default:
+		fill(object)
 	}
-	fill(object)
 	return c.Update(ctx, object)
 }
 

@@ -89,6 +89,7 @@ type GeneratedWork struct {
 	Created     time.Time
 	Terminating bool
 	Applied     bool
+	Receipt     Receipt
 	// Failure is why the cluster refused it, in Karmada's words. NameTaken says that the cluster has another's object of the name.
 	Failure   string
 	NameTaken bool

@@ -53,6 +53,7 @@ func ReadGeneratedWork(work *workv1alpha1.Work) *GeneratedWork {
 			generated.Failure, generated.NameTaken = applied.Message, strings.Contains(applied.Message, "already exist")
 		}
 	}
+	generated.Receipt = readReceipt(work)
 	var configMap corev1.ConfigMap
 	manifests := work.Spec.Workload.Manifests
 	if generated.Kind == PeersWork && len(manifests) == 1 && json.Unmarshal(manifests[0].Raw, &configMap) == nil {

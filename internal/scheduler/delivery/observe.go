@@ -16,6 +16,8 @@ import (
 type Seen struct {
 	// Delivered has the clusters in which pods may start.
 	Delivered map[string]bool
+	// AwaitsReceipt has those that are not known to have a peer list with an order to leave.
+	AwaitsReceipt []string
 	// Recorded says that the recovery copy and every ConfigMap have the document's members, and the ConfigMaps its lists of peers.
 	Recorded bool
 	Conflict *framework.Refusal
@@ -40,6 +42,9 @@ func Observe(doc *document.Document, existing *Existing) Seen {
 		arrived := true
 		for _, kind := range workKinds(doc) {
 			arrived = seen.observeGenerated(doc, existing, kind, host.Name, lists) && arrived
+		}
+		if peers := existing.generated(PeersWork, host.Name); needsReceipts(doc) && (peers == nil || !peers.hasReceiptFor(doc)) {
+			seen.AwaitsReceipt = append(seen.AwaitsReceipt, host.Name)
 		}
 		seen.Delivered[host.Name] = arrived && (!doc.Memory.Override.Ordinals || seen.Delivered[host.Name])
 	}

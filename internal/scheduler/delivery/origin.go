@@ -21,6 +21,8 @@ const (
 	Finalizer = v1alpha1.Group + "/identity"
 	// AnnotationRecovery holds the recovery copy of the placement document.
 	AnnotationRecovery = v1alpha1.Group + "/recovery"
+	// AnnotationSeized has the version of the binding to which that copy was last restored.
+	AnnotationSeized = v1alpha1.Group + "/seized"
 
 	annotationWorkload = v1alpha1.Group + "/workload"
 	annotationEnsemble = v1alpha1.Group + "/ensemble-id"

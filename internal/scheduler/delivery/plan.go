@@ -14,6 +14,10 @@ type Write struct {
 	Override *Override
 	Work     *GeneratedWork
 	Delete   bool
+	// AskReceipt leaves a Work's contents as they are, and has Karmada show when it has applied them.
+	AskReceipt bool
+	// Seize changes only the annotation AnnotationSeized, to this value.
+	Seize string
 }
 
 // Plan returns the writes that bring our objects in line with a stored document.
@@ -57,6 +61,20 @@ func Plan(doc *document.Document, existing *Existing) []Write {
 		origin.Recovery = ""
 	}
 	return slices.Concat(writes, deleteUnwantedWorks(doc, existing), writeWorks(doc, existing, origin))
+}
+
+// Seize returns the writes to make before a document is restored from its recovery copy. They fail if the copy has changed since
+// it was read. And they make those of a replaced scheduler fail, which may yet deliver the lost document.
+func Seize(existing *Existing, bindingVersion string) (writes []Write) {
+	if o := existing.Override; o != nil && o.Recovery != "" {
+		return []Write{{Override: o, Seize: bindingVersion}}
+	}
+	for i := range existing.Generated {
+		if work := &existing.Generated[i]; work.Recovery != "" {
+			writes = append(writes, Write{Work: work, Seize: bindingVersion})
+		}
+	}
+	return writes
 }
 
 func deleteUnwantedWorks(doc *document.Document, existing *Existing) []Write {
@@ -110,6 +128,8 @@ func writeWork(doc *document.Document, existing *Existing, wanted *GeneratedWork
 		!maps.Equal(current.PeerLists, wanted.PeerLists) {
 		wanted.Version = current.Version
 		writes = append(writes, Write{Work: wanted})
+	} else if current.Kind == PeersWork && needsReceipts(doc) && current.Receipt.Asked != current.Epoch {
+		writes = append(writes, Write{Work: current, AskReceipt: true})
 	}
 	return append(writes, handOver(old, existing.named(wanted.Kind, wanted.Cluster, false))...)
 }

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"slices"
 	"strings"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
@@ -39,6 +40,7 @@ func (o *Observation) StepObservation(stranded model.Counts) steps.Observation {
 			ID: name, Suspended: o.IsSuspended(name), HasWork: hasWork, OrdinalStart: work.OrdinalStart,
 			HasPeers: o.Existing.HasPeers(name), WorkHasMore: o.Override.Ordinals && work.Replicas > o.Dispatched[name],
 			Status: o.statusIn(name), Stranded: stranded[name], Delivered: o.Delivery.Delivered[name] && isStored,
+			AwaitsReceipt: slices.Contains(o.Delivery.AwaitsReceipt, name),
 		}
 		if c := o.Fleet.Get(name); c != nil {
 			seen.ID, seen.Location, seen.Ready, seen.ReadyChanged = c.ID(), &c.Location, c.Ready, c.ReadyChanged

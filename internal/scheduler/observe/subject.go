@@ -87,6 +87,11 @@ func (s *Subject) readDocument() (previous, stored *document.Document, damage *f
 		}
 		stored = new(*previous)
 		stored.Workload = self
+		// On a restored hub, a replaced scheduler may have left an object of a later revision, which would stop all delivery.
+		if s.Spec.Suspension != nil {
+			_, delivered := s.Existing.Recover(self.UID)
+			stored.Memory.Revision = max(stored.Memory.Revision, delivered)
+		}
 		return previous, stored, nil
 	}
 
@@ -102,6 +107,7 @@ func (s *Subject) readDocument() (previous, stored *document.Document, damage *f
 				"the recovery copy is damaged: %v; delete the annotation %s too, and the running pods are adopted",
 				err, delivery.AnnotationRecovery)
 		}
+		stored.Memory.Restore()
 	}
 	stored.Workload, stored.Memory.Revision = self, revision
 	return nil, stored, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
 )
 
 // A delay that sets in looks like a clock that has lost time, and only the first ends by itself. So a delay is held
@@ -29,6 +30,8 @@ type heartbeat struct {
 	delay time.Duration
 	// rest is that of the last report.
 	rest time.Duration
+	// recovering says that no fresh report has come since the cluster was last not ready, or had no ready member.
+	recovering bool
 	// inherited says that the report was there before this process first looked at the binding.
 	inherited bool
 }
@@ -106,7 +109,8 @@ func (r *Reconciler) hearReports(input *scheduler.Input) (known bool) {
 			input.Existing.Heard[name] = h.heard
 			cluster := input.Fleet.Get(name)
 			// An outage explains a gap, and a clock may well be set while it lasts.
-			if cluster != nil && input.Now.Sub(cluster.ReadyChanged) < v1alpha1.ReportLifetime {
+			justChanged := cluster != nil && input.Now.Sub(cluster.ReadyChanged) < v1alpha1.ReportLifetime
+			if h.recovering = justChanged || h.recovering && input.Now.Sub(h.heard) >= v1alpha1.ReportLifetime; h.recovering {
 				h.delay = 0
 			}
 			switch {
@@ -123,6 +127,20 @@ func (r *Reconciler) hearReports(input *scheduler.Input) (known bool) {
 		known = input.Now.Sub(b.firstLook) >= v1alpha1.ReportLifetime+rest || suffice(heard, awaited)
 	})
 	return known
+}
+
+// noteSilentClusters is for those in which no reporter may be running. That explains a gap as an outage does.
+func (r *Reconciler) noteSilentClusters(key types.NamespacedName, doc *document.Document) {
+	if doc == nil || doc.Gate != v1alpha1.GateReported {
+		return
+	}
+	r.memory.edit(key, func(b *remembered) {
+		for _, cluster := range doc.Clusters {
+			if h := b.heartbeats[cluster.Name]; h != nil && cluster.Ready == 0 {
+				h.recovering = true
+			}
+		}
+	})
 }
 
 func isNew(input *scheduler.Input) bool {

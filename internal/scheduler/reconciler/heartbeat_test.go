@@ -115,6 +115,15 @@ func TestAClockThatIsSetBackInAnOutageDelaysNothing(t *testing.T) {
 	equal(s, "the reason", s.document("db").Reason, "")
 }
 
+func TestAClockThatIsSetBackWhileNoPodRunsDelaysNothing(t *testing.T) {
+	s := newReportedScene(t, 0)
+	s.now = s.now.Add(70 * time.Second)
+	s.edit("db", func(binding *Binding) { binding.Status.AggregatedStatus = nil })
+	s.mustReconcile("db")
+	s.run(3, -time.Minute, "a")
+	equal(s, "the reason", s.document("db").Reason, "")
+}
+
 func TestReportsAfterARestart(t *testing.T) {
 	t.Run("a dead reporter whose clock is ahead begins no step", func(t *testing.T) {
 		s := newReportedScene(t, time.Hour)

@@ -135,14 +135,13 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 	if err != nil {
 		return 0, err
 	}
-	// A deleted document must not be restored from a cached copy that lacks a step which the members have taken.
-	if binding.Annotations[v1alpha1.AnnotationPlacement] == "" && !isNew(&input) {
-		if current, err := r.options.Store.IsCurrent(ctx, &input.Existing); err != nil || !current {
-			return conflictRetry, err
-		}
-	}
 	if !r.hearReports(&input) {
 		return r.awaitReports(binding), nil
+	}
+	if binding.Annotations[v1alpha1.AnnotationPlacement] == "" && !isNew(&input) {
+		if err := r.deliver(ctx, delivery.Seize(&input.Existing, binding.ResourceVersion)); err != nil {
+			return 0, err
+		}
 	}
 	decision, err := r.options.Cycle.Decide(ctx, input)
 	r.options.Listener.Decided(decision, r.options.Now().Sub(input.Now))
@@ -160,6 +159,7 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 		return 0, err
 	}
 	decision.Reservation.Commit()
+	r.noteSilentClusters(keyOf(binding), decision.Document)
 	summary := summarize(decision)
 	// A hold that comes before the members are looked at leaves the document's counts as they were.
 	if decision.Held != nil && summary.Mode == v1alpha1.ModeQuorum && summary.Serving {

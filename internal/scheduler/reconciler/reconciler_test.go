@@ -271,10 +271,50 @@ func TestADeletedDocumentIsNotRestoredFromAnOldCache(t *testing.T) {
 		delete(binding.Annotations, v1alpha1.AnnotationPlacement)
 	})
 	equal(s, "the wait for the cache", s.mustReconcile("db"), conflictRetry)
-	s.wrote("")
+	s.wrote("seize override")
 	w.cachedOverride = nil
 	s.mustReconcile("db")
 	equal(s, "the restored epoch", s.document("db").Epoch, epoch)
+}
+
+func TestAReplacedSchedulerCannotDeliverADeletedDocument(t *testing.T) {
+	s := newScene(t)
+	w := s.create("db", 3, "a", "b", "c")
+	s.settle()
+	s.edit("db", func(binding *Binding) { binding.Spec.Replicas = 2 })
+	var late func() error
+	s.intercept = func(description string, write func() error) error {
+		if description != "override" {
+			return write()
+		}
+		late = write
+		return errConflict
+	}
+	s.mustReconcile("db")
+
+	s.restart()
+	s.edit("db", func(binding *Binding) {
+		binding.Spec.Replicas = 3
+		delete(binding.Annotations, v1alpha1.AnnotationPlacement)
+	})
+	frozen := late
+	s.mustReconcile("db")
+	equal(s, "whether the late write is refused", frozen() != nil, true)
+	equal(s, "the epoch of the recovery copy", w.existing.Override.Epoch, s.document("db").Epoch)
+}
+
+func TestAnObjectOfALaterRevisionStopsNoDeliveryOnARestoredHub(t *testing.T) {
+	s := newScene(t)
+	w := s.create("db", 3, "a", "b", "c")
+	s.settle()
+	w.existing.Generated[0].Revision += 10
+	w.existing.Generated = w.existing.Generated[:2]
+	s.edit("db", func(binding *Binding) {
+		binding.Spec.Suspension = &workv1alpha2.Suspension{}
+		binding.Spec.Suspension.Dispatching = new(true)
+	})
+	s.settle()
+	equal(s, "the Works", len(w.existing.Generated), 3)
 }
 
 func TestATypoInASettingClosesAnOpenCluster(t *testing.T) {

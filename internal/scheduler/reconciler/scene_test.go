@@ -134,7 +134,8 @@ func (s *scene) propagate() {
 	s.now = s.now.Add(time.Second)
 	w := s.workloads["db"]
 	for i := range w.existing.Generated {
-		w.existing.Generated[i].Applied = true
+		work := &w.existing.Generated[i]
+		work.Applied, work.Receipt.Given = true, work.Receipt.Asked != 0
 	}
 	w.existing.Works = map[string]delivery.Work{}
 	var items []workv1alpha2.AggregatedStatusItem

@@ -44,8 +44,6 @@ type Reader interface {
 	Hosting(ctx context.Context, binding *Binding) ([]string, error)
 	// WorkloadExists reports whether the workload of that UID is on the hub, and is not being deleted. It reads no cache.
 	WorkloadExists(ctx context.Context, workload v1alpha1.Workload) (bool, error)
-	// IsCurrent reports whether the objects that carry a recovery copy are still as they were read. It reads no cache.
-	IsCurrent(ctx context.Context, existing *delivery.Existing) (bool, error)
 }
 
 // Writer is the writing half of a Store. Each write is locked: it meets a conflict unless the object is still as it was read.

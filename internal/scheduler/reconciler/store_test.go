@@ -97,10 +97,6 @@ func (s *fakeStore) WorkloadExists(_ context.Context, self v1alpha1.Workload) (b
 	return !w.deleted, w.unreadable
 }
 
-func (s *fakeStore) IsCurrent(_ context.Context, existing *delivery.Existing) (bool, error) {
-	return existing.Override == nil || s.workloads[existing.Override.Workload.Name].cachedOverride == nil, nil
-}
-
 func (s *fakeStore) Template(_ context.Context, _ settings.Kind, resource workv1alpha2.ObjectReference) (*workload.Template, error) {
 	template := workload.FromRequirements(nil)
 	template.Parallel, template.ConflictResolution = true, s.workloads[resource.Name].conflictResolution
@@ -170,11 +166,17 @@ func (s *fakeStore) Deliver(_ context.Context, write delivery.Write) error {
 	if write.Delete {
 		verb = "delete "
 	}
+	if write.Seize != "" {
+		verb = "seize "
+	}
+	if write.AskReceipt {
+		verb = "ask "
+	}
 	if write.Override != nil {
 		return s.write(verb+"override", func() error { return s.writeOverride(*write.Override, write.Delete) })
 	}
 	description := fmt.Sprint(verb, write.Work.Kind, " ", write.Work.Cluster)
-	return s.write(description, func() error { return s.writeWork(*write.Work, write.Delete) })
+	return s.write(description, func() error { return s.writeWork(*write.Work, write) })
 }
 
 func (s *fakeStore) RetryWork(_ context.Context, key types.NamespacedName) error {
@@ -200,7 +202,7 @@ func (s *fakeStore) writeOverride(override delivery.Override, remove bool) error
 	return nil
 }
 
-func (s *fakeStore) writeWork(work delivery.GeneratedWork, remove bool) error {
+func (s *fakeStore) writeWork(work delivery.GeneratedWork, write delivery.Write) error {
 	existing := &s.workloads[work.Workload.Name].existing
 	var old delivery.GeneratedWork
 	i := slices.IndexFunc(existing.Generated, func(stored delivery.GeneratedWork) bool { return stored.Key() == work.Key() })
@@ -213,7 +215,10 @@ func (s *fakeStore) writeWork(work delivery.GeneratedWork, remove bool) error {
 	if i >= 0 {
 		existing.Generated = slices.Delete(existing.Generated, i, i+1)
 	}
-	if !remove {
+	if work.Receipt = old.Receipt; write.AskReceipt {
+		work.Receipt = delivery.Receipt{Asked: work.Epoch}
+	}
+	if !write.Delete {
 		work.Version, work.Applied, work.Report = s.nextVersion(), old.Applied, old.Report
 		existing.Generated = append(existing.Generated, work)
 	}

@@ -33,17 +33,36 @@ func (s *situation) noteAbsences() {
 			}
 		}
 		if absent && member.State == v1alpha1.MemberActive {
-			absences = append(absences, Absence{Member: member.ID, Since: since})
+			absences = append(absences, s.withNewsOfPods(&member, since))
 		}
 	}
 	s.absences = absences
 }
 
-func (e *ensemble) absentSince(id int32) (since time.Time, absent bool) {
-	if i := slices.IndexFunc(e.absences, func(a Absence) bool { return a.Member == id }); i >= 0 {
-		return e.absences[i].Since, true
+// withNewsOfPods returns a member's absence. Its pod may be ready again before a report can say that it is back.
+func (s *situation) withNewsOfPods(member *v1alpha1.Member, since time.Time) Absence {
+	absence, h := s.absenceOf(member.ID), s.host(member.Cluster)
+	absence.Member, absence.Since = member.ID, since
+	if status := s.seen.Cluster(h.name).Status; status != nil {
+		wereDown := absence.PodsDown
+		if absence.PodsDown = !s.podsAreReady(h, status); wereDown && !absence.PodsDown {
+			absence.PodsBack = s.timestamp()
+		}
 	}
-	return time.Time{}, false
+	return absence
+}
+
+// absenceOf is zero for a member that is not absent.
+func (e *ensemble) absenceOf(id int32) Absence {
+	if i := slices.IndexFunc(e.absences, func(a Absence) bool { return a.Member == id }); i >= 0 {
+		return e.absences[i]
+	}
+	return Absence{}
+}
+
+func (e *ensemble) absentSince(id int32) (since time.Time, absent bool) {
+	absence := e.absenceOf(id)
+	return absence.Since, absence.Member != 0
 }
 
 // reportedAbsence is the earliest start of a member's absence that a fresh report gives.
@@ -87,10 +106,11 @@ func (s *situation) outageOf(member *v1alpha1.Member, h *host, cluster Cluster, 
 		return outage{down: true}
 	case !detailed || !absent || s.mayBeStuckOnTemplate(h, cluster, above) && !s.wasAbsentBeforeUpdate(member, h):
 		return outage{}
-	case s.isPast(since.Add(restartAllowance)):
-		return outage{down: true, since: since}
 	}
-	return outage{due: since.Add(restartAllowance)}
+	if due := latest(since.Add(restartAllowance), s.absenceOf(member.ID).PodsBack.Add(NewsDelay)); !s.isPast(due) {
+		return outage{due: due}
+	}
+	return outage{down: true, since: since}
 }
 
 // mayBeStuckOnTemplate is true of a member that an unfinished update has reached. If the template is the cause,

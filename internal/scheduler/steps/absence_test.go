@@ -315,3 +315,16 @@ func TestAMemberWithoutANodeIsNoPartOfTheMajorityThatRemovesIt(t *testing.T) {
 	r.expectSteps("")
 	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonNoMajority)
 }
+
+func TestAMemberWhosePodIsReadyAgainGetsTimeToShowInAReport(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.clusters["a"].failing[0] = true
+	r.run()
+	since := r.now
+	r.pass(time.Minute)
+	r.clusters["a"].Status.Ready = 1
+	r.decide()
+	r.expectDownInA(0, time.Time{})
+	r.now = r.now.Add(steps.NewsDelay)
+	r.expectDownInA(1, since)
+}

@@ -98,6 +98,14 @@ func (f *findings) overrule(refusal *framework.Refusal) {
 	}
 }
 
+// holdMessage keeps a question beside the hold, since nobody should approve one unseen.
+func (f *findings) holdMessage() string {
+	if f.wait.awaiting == "" || f.wait.message == f.hold.Message {
+		return f.hold.Message
+	}
+	return f.hold.Message + ". Meanwhile, " + f.wait.message
+}
+
 func (f *findings) lacksRoom() bool {
 	return f.hold != nil && (f.hold.Reason == v1alpha1.ReasonInsufficientRoom || f.hold.Reason == v1alpha1.ReasonUnsatisfiable)
 }

@@ -220,3 +220,19 @@ func TestAStatelessGainIsAwaitedAgainWhenTheGoalReturnsToIt(t *testing.T) {
 	r.run()
 	r.expectDispatch(counts{"b": 1})
 }
+
+func TestALeaverThatNoMajorityCouldRemoveReturnsAsAFounder(t *testing.T) {
+	for othersAreDown, want := range map[bool]int{false: 2, true: 3} {
+		deleted, r := running(t, v1alpha1.GateReported, counts{"a": 1, "b": 1, "c": 1}), newRig(t, v1alpha1.GateReported)
+		deleted.aim(counts{"a": 1, "b": 1})
+		deleted.decide()
+		if othersAreDown {
+			deleted.clusters["a"].failing[0], deleted.clusters["b"].failing[0] = true, true
+			deleted.run()
+		}
+		state, refusal := steps.Succeed(r.State, deleted.State, r.rules, r.observation())
+		if refusal != nil || len(state.Members) != want || state.Validate() != nil {
+			t.Errorf("with the others down=%t, the founders are %v, and the refusal %v", othersAreDown, state.Members, refusal)
+		}
+	}
+}

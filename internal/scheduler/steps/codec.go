@@ -27,6 +27,7 @@ func decode(state State) *ensemble {
 			used: stored.Used, surplus: stored.Surplus, lagging: stored.Lagging, fence: stored.Fence, nudges: stored.Nudges,
 			started: stored.Started, interrupted: stored.Interrupted, gaining: stored.Gaining,
 			ran: stored.Ran, reclaimed: stored.Reclaimed, uniform: stored.Uniform, renewed: stored.Renewed,
+			shown: stored.Shown, regressed: stored.Regressed, tried: stored.Tried,
 		}
 		if !stored.Updating.IsZero() {
 			h.update = &update{host: h, since: stored.Updating, repairs: stored.Repairs, shieldedFor: stored.ShieldedFor}
@@ -65,6 +66,7 @@ func (e *ensemble) encode() State {
 			Used: h.used, Surplus: h.surplus, Lagging: h.lagging, Fence: h.fence, Nudges: h.nudges,
 			Started: h.started, Interrupted: h.interrupted, Gaining: h.gaining,
 			Ran: h.ran, Reclaimed: h.reclaimed, Uniform: h.uniform, Renewed: h.renewed,
+			Shown: h.shown, Regressed: h.regressed, Tried: h.tried,
 		}
 		if h.update != nil {
 			stored.Updating, stored.Repairs, stored.ShieldedFor = h.update.since, h.update.repairs, h.update.shieldedFor

@@ -52,7 +52,7 @@ func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
 	case !othersDue.IsZero() && !s.isPast(othersDue):
 		return 0, answer{result: wait, until: othersDue}
 	// The last template stuck on the highest pod, which is also the first to get this one.
-	case !h.interrupted.IsZero() && status.Updated == 0 && !highestAnswers:
+	case !highestAnswers && s.isStuckOnTop(h, status):
 		return 1, answer{}
 	// Counts do not say whether the stuck pod has this template already, so it gets its time first.
 	case !h.interrupted.IsZero() && !highestAnswers && s.topMakesUpForRestarts(h, status):
@@ -72,10 +72,23 @@ func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
 		return 0, notNow
 	case status.Ready == 0 && s.health.ofHost(h.name).ready == 0:
 		return 0, answer{}
-	case status.Ready == 0 || status.Ready > status.Updated:
+	case status.Ready == 0 || status.Ready > status.Updated || s.anyAnswers(h, 0, status.Replicas-status.Updated):
 		return 0, notNow
 	}
 	return status.Replicas, s.awaitWordOnOldPods(h, status)
+}
+
+// isStuckOnTop reports whether an earlier template has replaced a host's highest pod, and may have left no pod ready that it reached.
+func (s *situation) isStuckOnTop(h *host, status *Status) bool {
+	switch {
+	// That template may have come after an update had finished, and before the host was closed again.
+	case h.interrupted.IsZero():
+		return status.Updated == 0 && h.uniform == 0 && status.Ready > 0 && status.Current == status.Replicas-1
+	// After a rollback, the pods that it never reached count as updated.
+	case s.report != nil:
+		return status.Updated == 0 || status.TemplateGeneration > h.tried.Template
+	}
+	return status.Updated == 0 && status.Current < status.Replicas && status.Ready <= status.Replicas-h.tried.Updated
 }
 
 // topMakesUpForRestarts is for a host whose highest member is down. Kubernetes goes no lower until that one is ready.
@@ -108,7 +121,7 @@ func (s *situation) disruptionsDue() (due time.Time) {
 		}
 	}
 	for _, step := range s.underway {
-		if l, is := step.(*leave); is && s.report != nil && s.report.votesAndAnswers(l.member) {
+		if l, is := step.(*leave); is && (l.announcing || s.report != nil && s.report.votesAndAnswers(l.member)) {
 			due = latest(due, l.since.Add(s.rules.StepTimeout))
 		}
 	}

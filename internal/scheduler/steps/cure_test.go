@@ -1,9 +1,11 @@
 package steps_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
@@ -153,4 +155,104 @@ func TestACureReachesOnlyTheStuckPodWhileNoMemberIsSpare(t *testing.T) {
 		r.expectSteps("^a ^b")
 		r.expect(v1alpha1.PhaseStable, "")
 	})
+}
+
+func TestNoCureOfATopPodThatTheLastUpdateGotPast(t *testing.T) {
+	r, a := stuckBelow(t, v1alpha1.GateReady, counts{"a": 2, "b": 2, "c": 1})
+	r.clusters["a"].Ready = false
+	r.run()
+	r.clusters["a"].Ready, r.clusters["c"].failing[0] = true, true
+	r.template = 3
+	if r.run(); a.pods[1] != 2 {
+		t.Errorf("the pods in a have the templates %v, so the ready one was restarted with no member spare", a.pods)
+	}
+}
+
+func TestACureEndsWhenAnOldPodComesBackByItself(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := five(t, gate)
+		r.rules.MinAvailable, r.template = 4, 2
+		a := r.State.Host("a")
+		a.Uniform, a.Updating, a.Repairs = 0, r.now, 2
+		r.clusters["c"].failing[0], r.clusters["a"].lagging = true, true
+		status := r.clusters["a"].Status
+		status.TemplateGeneration, status.Updated, status.Current, status.Healthy = 2, 1, 1, false
+		r.apply()
+		if r.decide(); strings.Contains(r.openHosts(), "a") {
+			t.Errorf("the open clusters are %q", r.openHosts())
+		}
+	})
+}
+
+func TestARollbackReachesTwoClustersThatAreStuckOnTop(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "c": 3})
+	r.template, r.broken = 2, 2
+	for _, name := range []string{"a", "c"} {
+		host, pods := r.State.Host(name), r.clusters[name].pods
+		host.Uniform, host.Interrupted, pods[len(pods)-1] = 0, r.now, 2
+	}
+	r.run()
+	// The rig numbers a template by its generation, so a rollback gives the old pods the new number.
+	r.template = 3
+	r.clusters["a"].pods, r.clusters["c"].pods = []int64{3, 2}, []int64{3, 3, 2}
+	r.clusters["a"].current, r.clusters["c"].current = 3, 3
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+func TestACorrectionReachesAPodThatBrokeJustAfterItsUpdate(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := running(t, gate, counts{"a": 2, "b": 1})
+		r.State.Host("a").Uniform, r.clusters["a"].pods[1] = 0, 2
+		r.template, r.broken = 3, 2
+		r.run()
+		r.expect(v1alpha1.PhaseStable, "")
+	})
+}
+
+func TestAClusterThatIsToBeEmptiedStillGetsACorrection(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.clusters["c"].failing[0], r.template, r.broken = true, 2, 2
+	r.expectSteps("^c")
+	clear(r.clusters["c"].failing)
+	r.aim(counts{"a": 1})
+	r.pass(stepTimeout)
+	r.template = 3
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+// halfUpdated has a's highest pod on the new template and its lowest on the old, one of them unready, and no member spare.
+func halfUpdated(t *testing.T, gate v1alpha1.Gate, unready int) *rig {
+	r := five(t, gate)
+	r.rules.MinAvailable, r.template = 4, 2
+	r.State.Host("a").Uniform, r.State.Host("a").Interrupted = 0, r.now
+	r.clusters["a"].pods[1], r.clusters["a"].failing[unready] = 2, true
+	r.clusters["c"].pods[0], r.clusters["c"].failing[0] = 2, true
+	r.run()
+	r.pass(stepTimeout)
+	return r
+}
+
+func TestNobodyIsAskedAboutAnOldPodThatAReportReaches(t *testing.T) {
+	if r := halfUpdated(t, v1alpha1.GateReported, 1); r.Awaiting != "" {
+		t.Errorf("it asks: %s", r.Message)
+	}
+}
+
+func TestAHoldHidesNoQuestion(t *testing.T) {
+	r := halfUpdated(t, v1alpha1.GateReady, 1)
+	r.refusal = &framework.Refusal{Reason: v1alpha1.ReasonInsufficientRoom, Message: "too few fit"}
+	r.run()
+	r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonInsufficientRoom, "too few fit. Meanwhile, in cluster a, 1 of 2 pods have the new template")
+}
+
+func TestNoCureWhileAnOrderToLeaveIsOnItsWay(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.aim(counts{"a": 1, "b": 1})
+	r.decide()
+	r.clusters["b"].failing[0] = true
+	r.run()
+	r.template, r.now = 2, r.now.Add(time.Minute)
+	r.expectSteps("")
 }

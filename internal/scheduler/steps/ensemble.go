@@ -41,8 +41,10 @@ type host struct {
 	name, clusterID                    string
 	block, ordinalStart, used, surplus int32
 	lagging, ran, reclaimed            bool
-	uniform, renewed                   int64
+	uniform, renewed, shown            int64
 	started, interrupted, gaining      time.Time
+	regressed                          time.Time
+	tried                              Attempt
 	fence                              *Fence
 	nudges                             int32
 	// update is set while the host is open to template changes.

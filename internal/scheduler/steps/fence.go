@@ -2,9 +2,18 @@ package steps
 
 import "time"
 
+// statusPatience is the least that a status is waited for, however short step-timeout is. A change and its status
+// each pass through a watch that can back off for two minutes.
+const statusPatience = 5 * time.Minute
+
+// fenceDeadline is when a status that has not passed the fence is taken for the truth.
+func (s *situation) fenceDeadline(h *host) time.Time {
+	return h.fence.Since.Add(max(s.rules.StepTimeout, statusPatience))
+}
+
 // setFence makes a host's status stale until it shows a change made now.
 func (s *situation) setFence(h *host) {
-	fence, status := Fence{Since: s.timestamp()}, s.seen.Cluster(h.name).Status
+	fence, status := Fence{Since: s.timestamp(), Generation: h.shown}, s.seen.Cluster(h.name).Status
 	if status != nil {
 		fence.Generation = status.Generation
 	}
@@ -39,13 +48,13 @@ func (s *situation) liftFences() (next time.Time) {
 		if h.fence == nil || !s.showsCount(h.name, cluster) || cluster.WorkHasMore {
 			continue
 		}
-		switch generation, deadline := cluster.Status.Generation, h.fence.Since.Add(s.rules.StepTimeout); {
+		switch generation, deadline := cluster.Status.Generation, s.fenceDeadline(h); {
 		// That is the opening, or the closing if Karmada has merged the two. One more change is passed only by a closed host.
 		case h.fence.Revokes && generation == h.fence.Generation+1:
 			next = earliest(next, s.fenceAnew(h, generation))
 		// The generation says that the cluster has the count, and not that its controller has acted on it.
 		case (generation == 0 || generation > h.fence.Generation) && !cluster.Status.dropsPod:
-			h.fence = nil
+			h.fence, h.shown = nil, generation
 		case !s.isPast(deadline):
 			next = earliest(next, deadline)
 		// A workload that was re-created in its cluster counts generations from one again, and never passes the fence.
@@ -62,7 +71,7 @@ func (s *situation) liftFences() (next time.Time) {
 // fenceAnew makes one more change to a closed host, which its status must then pass. It returns when that times out.
 func (s *situation) fenceAnew(h *host, generation int64) time.Time {
 	h.fence, h.nudges = &Fence{Since: s.timestamp(), Generation: generation}, h.nudges+1
-	return h.fence.Since.Add(s.rules.StepTimeout)
+	return s.fenceDeadline(h)
 }
 
 // showsCount reports whether a cluster is ready, and its status has the count that was dispatched.

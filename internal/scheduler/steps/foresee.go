@@ -29,13 +29,8 @@ func (s *State) ForeseenAddresses(naming Naming, cluster, clusterID string, spar
 }
 
 // nextBlocks are in the order in which addHost hands them out.
-func (s *State) nextBlocks(count int) (blocks []int32) {
-	for block := range int32(model.OrdinalBlocks) {
-		if !slices.Contains(s.Spent, block) {
-			blocks = append(blocks, block)
-		}
-	}
-	blocks = slices.DeleteFunc(append(blocks, s.Spent...), func(block int32) bool {
+func (s *State) nextBlocks(count int) []int32 {
+	blocks := slices.DeleteFunc(append(unspentBlocks(s.Spent), s.Spent...), func(block int32) bool {
 		return slices.ContainsFunc(s.Hosts, func(h Host) bool { return h.Block == block })
 	})
 	return blocks[:min(count, len(blocks))]

@@ -19,13 +19,7 @@ func (e *ensemble) addHost(name, clusterID string, naming Naming) *framework.Ref
 			return h.block == block || !naming.LocalOrdinals && -model.MaxPerCluster < distance && distance < model.MaxPerCluster
 		})
 	}
-	var unspent []int32
-	for block := range int32(model.OrdinalBlocks) {
-		if !slices.Contains(e.spent, block) {
-			unspent = append(unspent, block)
-		}
-	}
-	for _, block := range append(unspent, e.spent...) {
+	for _, block := range append(unspentBlocks(e.spent), e.spent...) {
 		if inUse(block) {
 			continue
 		}
@@ -42,6 +36,15 @@ func (e *ensemble) addHost(name, clusterID string, naming Naming) *framework.Ref
 	return refuse(v1alpha1.ReasonLimitExceeded, fmt.Sprintf(
 		"all %d ordinal blocks are in use, so cluster %s gets none; bring back or delete the clusters whose Works are still terminating",
 		model.OrdinalBlocks, name))
+}
+
+func unspentBlocks(spent []int32) (unspent []int32) {
+	for block := range int32(model.OrdinalBlocks) {
+		if !slices.Contains(spent, block) {
+			unspent = append(unspent, block)
+		}
+	}
+	return unspent
 }
 
 func (e *ensemble) insertHost(h *host) {

@@ -69,6 +69,8 @@ type Cluster struct {
 	WorkHasMore bool
 	// Delivered says that the Work shows our override and the ConfigMap is applied.
 	Delivered bool
+	// AwaitsReceipt says that Karmada has yet to show that the cluster has the peer list with an order to leave.
+	AwaitsReceipt bool
 	// Status is nil until the cluster has reflected one.
 	Status *Status
 	// Stranded counts the highest replicas that have been unschedulable for failover-after.

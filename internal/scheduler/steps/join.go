@@ -60,7 +60,8 @@ func (j *join) check(s *situation) answer {
 	case !s.isPast(deadline):
 		gate.until = deadline
 		return gate
-	case s.seen.StepsPaused:
+	// A leaver that was kept votes all along, and may only be waiting for its order to arrive.
+	case s.seen.StepsPaused || s.health.of(j.member).answers:
 		return s.timed(j.since, gate)
 	case s.admit(j.withdrawal(s)).result != done:
 		gate.message += "; it may have joined, so it stays until a member is spare"
@@ -80,13 +81,21 @@ func (j *join) gate(s *situation) answer {
 		if !j.isReported(s) || !s.health.of(j.member).answers {
 			return waitFor(v1alpha1.ReasonWaitingForReport, "waiting for a report that "+describe(member)+" is a voter"+s.lastRefusal())
 		}
+		// The report may be older than the loss of the pod. A status that only lags must not cost a voter its place.
+		if known := s.health.ofHost(h.name); known.ready < known.answering && !s.isPast(j.since.Add(s.rules.StepTimeout)) {
+			return waitForPodOf(member)
+		}
 	default:
 		// Counts do not say which pod is ready, so all must be.
 		if status := s.freshStatus(h); status == nil || !s.podsAreReady(h, status) {
-			return waitFor(v1alpha1.ReasonWaitingForPods, "waiting for "+describe(member)+" to be ready")
+			return waitForPodOf(member)
 		}
 	}
 	return answer{}
+}
+
+func waitForPodOf(member *v1alpha1.Member) answer {
+	return waitFor(v1alpha1.ReasonWaitingForPods, "waiting for "+describe(member)+" to be ready")
 }
 
 func waitToStart(member *v1alpha1.Member) answer {
@@ -98,10 +107,10 @@ func waitToStart(member *v1alpha1.Member) answer {
 func (j *join) withdrawal(s *situation) disruption {
 	voters := s.health.voters
 	noQuorumWithIt := voters.Ready < model.Majority(voters.Count+1)
-	countTakenBack := s.rules.Replicas <= voters.Count
+	takenBack := s.rules.Replicas <= voters.Count && (s.goal == nil || !s.goal.Begun)
 	return disruption{
 		stopsReadyVoter: s.report == nil && s.health.ofHost(j.subject(s).Cluster).ready > 0,
-		needsNoSpare:    !j.doubtful && (noQuorumWithIt || countTakenBack),
+		needsNoSpare:    !j.doubtful && (noQuorumWithIt || takenBack),
 	}
 }
 
@@ -112,9 +121,13 @@ func (j *join) end(s *situation, how result) {
 		s.dropStep(j.member)
 		return
 	}
-	until := s.timestamp().Add(cooldownFactor * s.rules.StepTimeout)
-	s.cooldowns = append(s.cooldowns, Cooldown{Cluster: member.Cluster, Until: until})
+	s.bar(member.Cluster)
 	s.beginLeave(member)
+}
+
+// bar keeps new members out of a cluster in which one has failed to join.
+func (s *situation) bar(cluster string) {
+	s.cooldowns = append(s.cooldowns, Cooldown{Cluster: cluster, Until: s.timestamp().Add(cooldownFactor * s.rules.StepTimeout)})
 }
 
 // expireCooldowns drops those that are over, and returns when the next one is.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // leave takes a member out, and then its pod. It never aborts: the member may already have lost its vote. See keepNeededLeaver.
@@ -18,7 +17,7 @@ type leave struct {
 	// released is set once the member no longer counts as a voter.
 	released bool
 	// announcing keeps the pod, under gate Ready, until the order to leave has reached every cluster. A pod that
-	// went first would be a voter down for as long. probed says that each cluster has been asked to show that it has the order.
+	// went first would be a voter down for as long. probed says that each cluster has the order, and has been asked for a status.
 	announcing, probed bool
 }
 
@@ -89,7 +88,7 @@ func (l *leave) observe(s *situation) {
 	// The pod of a lost member stays in any case.
 	case l.lost || !s.seen.Cluster(l.subject(s).Cluster).Ready:
 		l.release(s)
-	case !l.probed && s.epoch == s.storedEpoch && s.seen.Recorded:
+	case !l.probed && l.awaitReceipts(s).result == done:
 		l.probe(s)
 	}
 	if l.announcing && l.awaitAnnouncement(s).result == done {
@@ -97,53 +96,13 @@ func (l *leave) observe(s *situation) {
 	}
 }
 
-// probe changes the workload in every cluster, after the order was written. A ConfigMap shows nothing of itself
-// on the hub, but a status that has passed this change proves that Karmada has since got through to that cluster.
-func (l *leave) probe(s *situation) {
-	l.probed = true
-	for _, h := range s.hosts {
-		if s.rules.Rolling && s.mustHear(h) {
-			h.nudges++
-			s.setFence(h)
-		}
-	}
-}
-
-// mustHear is true of the hosts whose members stay, and can be told of a change.
-func (s *situation) mustHear(h *host) bool {
-	_, staying := s.countIn(h.name)
-	cluster := s.seen.Cluster(h.name)
-	return staying > 0 && cluster.Ready && !cluster.Suspended && s.isClosed(h)
-}
-
-func (l *leave) awaitAnnouncement(s *situation) answer {
-	leaver := describe(l.subject(s))
-	if !l.probed {
-		return waitFor(v1alpha1.ReasonWaitingForDelivery, "waiting for the peer lists to say that "+leaver+" leaves")
-	}
-	mayBeReady := model.Voters{Count: s.countVoters()}
-	for _, h := range s.hosts {
-		cluster := s.seen.Cluster(h.name)
-		if s.mustHear(h) && (!cluster.Delivered || h.fence != nil) {
-			return waitFor(v1alpha1.ReasonWaitingForDelivery, "waiting for cluster "+h.name+" to learn that "+leaver+" leaves")
-		}
-		if _, staying := s.countIn(h.name); cluster.Ready && cluster.Status != nil {
-			mayBeReady.Ready += min(staying, cluster.Status.Ready)
-		}
-	}
-	// Without a quorum the others cannot have dropped the member, and may need it to get one back.
-	if !mayBeReady.HasMajority() {
-		return waitFor(v1alpha1.ReasonWaitingForPods, "the pod of "+leaver+" stays until a majority of the others is ready")
-	}
-	return answer{}
-}
-
 // release lets the pod go. That of a lost member stays as surplus, since it has a copy of the data until the replacement has one.
 func (l *leave) release(s *situation) {
 	h := s.host(l.subject(s).Cluster)
 	before := s.podsFor(h)
 	l.released, l.announcing, l.probed = true, false, false
-	if (l.lost || !s.seen.Cluster(h.name).Ready) && !l.withdrawn {
+	mayHaveVoted := !l.withdrawn || s.rules.Gate == v1alpha1.GateReady
+	if (l.lost || !s.seen.Cluster(h.name).Ready) && mayHaveVoted {
 		h.surplus += before - s.podsFor(h)
 	} else {
 		h.surplus = 0
@@ -161,6 +120,9 @@ func (l *leave) check(s *situation) answer {
 	// Without reports, the pod's going is the only sign that the member has.
 	case s.rules.Gate == v1alpha1.GateReady && (!s.seen.Recorded || s.podsLinger(s.host(member.Cluster))):
 		return s.timed(l.since, waitFor(v1alpha1.ReasonWaitingForPods, "waiting for the pod of "+describe(member)+" to go"))
+	// A lost member weighs on the majority until the others have been told.
+	case s.rules.Gate == v1alpha1.GateReady && l.awaitReceipts(s).result != done:
+		return s.timed(l.since, l.awaitReceipts(s))
 	}
 	return answer{}
 }

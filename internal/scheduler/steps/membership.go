@@ -37,6 +37,10 @@ func (p *planner) beginMembershipStep(next v1alpha1.Step) {
 	case next.Action == v1alpha1.ActionRemove:
 		leaver := p.nextToLeave(next.Cluster)
 		isLost := p.health.of(leaver.ID).down
+		// Its pod found no node, though the cluster seemed to have room. So it would seem again, as soon as the pod had gone.
+		if leaver.State == v1alpha1.MemberJoining && p.seen.Cluster(next.Cluster).Ready {
+			p.bar(next.Cluster)
+		}
 		p.beginLeave(leaver)
 		if isLost {
 			p.keepNeededLeaver()

@@ -45,7 +45,7 @@ func (p *planner) conclude(dispatch model.Counts) Outcome {
 	switch {
 	case f.hold != nil:
 		out.Phase = v1alpha1.PhaseHeld
-		f.announce(waitFor(f.hold.Reason, f.hold.Message))
+		f.announce(waitFor(f.hold.Reason, f.holdMessage()))
 	case p.paused:
 		out.Phase = v1alpha1.PhaseStable
 		f.announce(waitFor(v1alpha1.ReasonPaused, "the workload has zero replicas"))

@@ -40,6 +40,10 @@ func Assume(state State, rules Rules, seen Observation) *Position {
 	if state.Bootstrapped && rules.Mode == v1alpha1.ModeQuorum && rules.Gate == v1alpha1.GateReported && !rules.Naming.LocalOrdinals {
 		p.seen.Cluster = withoutDroppedPods(seen)
 	}
+	// Before bootstrap, even an old status is a sign that the founders have run.
+	if state.Bootstrapped {
+		p.findings.wakeAt(p.hideOldStatuses())
+	}
 	p.findings.wakeAt(p.expireCooldowns())
 	p.clearSuspects()
 	p.findings.wakeAt(p.liftFences())
@@ -59,7 +63,7 @@ func (p *planner) observeEnsemble() {
 		p.findings.overrule(reading.split)
 	}
 	p.findings.holdFor(p.refuseCorruption())
-	p.forgetInterruptions()
+	p.followInterruptions()
 	p.noteAbsences()
 	p.noteUniform()
 	p.noteRenewed()

@@ -19,6 +19,13 @@ const maxEpochGap = 1 << 40
 // lostNudges is more than a hub is likely to have made since its backup. If it is not, a step waits for step-timeout once.
 const lostNudges = 100
 
+// Restore is for a state that was taken from the recovery copy. The lost one may have made changes that a fence would wait for again.
+func (p *Progress) Restore() {
+	for i := range p.Hosts {
+		p.Hosts[i].Nudges += lostNudges
+	}
+}
+
 // reportAhead returns the best report that knows of a later epoch than the document, or nil.
 func (s *situation) reportAhead() *Report {
 	var best *Report
@@ -114,7 +121,8 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 	actual.takenBack = actual.epoch
 	for _, id := range report.listedOrDue() {
 		member := v1alpha1.Member{ID: id, State: v1alpha1.MemberActive}
-		if !report.lists(id) {
+		// One that was told to leave may have lost its vote since the report.
+		if told := report.about(id); !report.lists(id) || told != nil && told.State == v1alpha1.MemberLeaving {
 			member.State = v1alpha1.MemberJoining
 			actual.underway = append(actual.underway, &join{stepRecord: stepRecord{member: id, epoch: actual.epoch, since: s.timestamp()}})
 		}
@@ -134,6 +142,7 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 			actual.spent = append(actual.spent, block)
 		}
 	}
+	actual.spendForgottenBlocks((report.Epoch - s.epoch) / 2)
 	// The other hosts stay until their Works are gone.
 	for _, h := range old.hosts {
 		if actual.host(h.name) == nil {
@@ -149,6 +158,13 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 		}
 	}
 	return actual, ""
+}
+
+// spendForgottenBlocks passes over those that the lost hub would have handed out next. A member that came and went
+// since the backup took two epochs at least, and has left a claim, and a pod too if its cluster is down. Half stay unspent in any case.
+func (e *ensemble) spendForgottenBlocks(most int64) {
+	unspent := unspentBlocks(e.spent)
+	e.spent = append(e.spent, unspent[:min(most, int64(len(unspent)/2))]...)
 }
 
 // restoreMember adds a reported member, and its host. It trusts the report with nothing that can be checked.

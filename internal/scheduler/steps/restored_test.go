@@ -353,3 +353,33 @@ func TestARestoredHubDoesNotWaitForAPauseThatNeverArrived(t *testing.T) {
 		}
 	}
 }
+
+func TestARestoredHubKeepsOffTheNamesOfMembersThatCameAndWent(t *testing.T) {
+	three := counts{"a": 1, "b": 1, "c": 1}
+	r := detailed(t, three)
+	backup, dispatch := r.State, maps.Clone(r.Dispatch)
+	r.aim(counts{"a": 1, "b": 1, "c": 1, "d": 1})
+	r.expectSteps("+d")
+	r.aim(three)
+	r.expectSteps("-d")
+	r.State, r.Dispatch = backup, dispatch
+	r.decide()
+	r.approved = r.Awaiting
+	r.decide()
+	r.aim(counts{"a": 1, "b": 1, "c": 1, "e": 1})
+	if r.run(); len(r.State.Members) != 4 || r.State.Members[3].Name == "zk-30" {
+		t.Errorf("the members are %s", r.members())
+	}
+}
+
+func TestARestoredHubTakesALeaverBackThroughTheGate(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1, "d": 1})
+	backup := r.State
+	for i := range r.reports {
+		r.reports[i].Epoch, r.reports[i].Members[3].State = backup.Epoch+1, v1alpha1.MemberLeaving
+	}
+	r.decide()
+	r.approved = r.Awaiting
+	r.decide()
+	r.expectLastMember(v1alpha1.MemberJoining)
+}

@@ -104,12 +104,21 @@ func (s *situation) dropUpdates() {
 	s.reassess()
 }
 
-// forgetInterruptions forgets an unfinished update once every pod of its host is ready.
-func (s *situation) forgetInterruptions() {
+// followInterruptions forgets an unfinished update once every pod of its host is ready.
+func (s *situation) followInterruptions() {
 	for _, h := range s.hosts {
-		if status := s.freshStatus(h); status != nil && s.podsAreReady(h, status) {
-			h.interrupted = time.Time{}
+		if status := s.freshStatus(h); h.interrupted.IsZero() || status != nil && s.podsAreReady(h, status) {
+			h.interrupted, h.tried = time.Time{}, Attempt{}
+		} else {
+			s.noteAttempt(h)
 		}
+	}
+}
+
+// noteAttempt keeps how far an unfinished update got. The counts no longer show that once there is another template.
+func (s *situation) noteAttempt(h *host) {
+	if status := s.seen.Cluster(h.name).Status; status != nil && (h.tried.Template == 0 || h.tried.Template == status.TemplateGeneration) {
+		h.tried = Attempt{Template: status.TemplateGeneration, Updated: status.Updated}
 	}
 }
 
@@ -124,10 +133,12 @@ func (s *situation) outdated() []*host {
 		if _, staying := s.countIn(h.name); !s.isClosed(h) || staying == 0 || h.surplus > 0 || s.seen.Cluster(h.name).Suspended {
 			continue
 		}
-		if !h.interrupted.IsZero() && s.isGivenUp(h) {
+		status := s.freshStatus(h)
+		if status == nil || s.isUpdated(h, status) || h.onlyLacksPods(status) {
 			continue
 		}
-		if status := s.freshStatus(h); status != nil && !s.isUpdated(h, status) && !h.onlyLacksPods(status) {
+		// A host that is to be emptied still gets a correction, since the removals may need its members.
+		if h.interrupted.IsZero() || !s.isGivenUp(h) || status.TemplateGeneration > h.tried.Template {
 			hosts = append(hosts, h)
 		}
 	}

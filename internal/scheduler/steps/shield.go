@@ -58,7 +58,8 @@ func (u *update) awaitedBelow(s *situation, status *Status) *v1alpha1.Member {
 }
 
 func (u *update) needsShield(s *situation, status *Status, awaited *v1alpha1.Member) bool {
-	isBack := s.podsAreReady(u.host, status) || s.health.of(awaited.ID).answers && status.Ready >= status.Updated
+	reached := status.Replicas - u.host.position(awaited)
+	isBack := s.podsAreReady(u.host, status) || s.health.of(awaited.ID).answers && status.Ready >= reached
 	// Without a majority, or a ready member here, there is nothing to lose and the next template may be the cure.
 	isAtStake := s.health.hasMajority() && s.health.ofHost(u.host.name).ready > 0
 	return !isBack && isAtStake && !s.affords(s.health.voters, disruption{stopsReadyVoter: true})

@@ -46,7 +46,7 @@ func (s *situation) awaitStart(starting *host) answer {
 		}
 		waiting := waitFor(v1alpha1.ReasonWaitingForPods,
 			fmt.Sprintf("cluster %s starts once the pods in cluster %s are ready", starting.name, h.name))
-		if !exists || started >= model.Majority(int32(len(s.members))) && !s.mayLackData() {
+		if !exists || started >= model.Majority(int32(len(s.members))) && !s.mayNeedAll() {
 			return waiting
 		}
 		waiting.until = h.started.Add(startGrace)
@@ -57,6 +57,11 @@ func (s *situation) awaitStart(starting *host) answer {
 	return answer{}
 }
 
-// mayLackData is true of founders that go back to earlier claims, while none is ready. Only those with data make a quorum,
-// so a majority may have started and still need one that start-order holds back.
-func (s *situation) mayLackData() bool { return s.ran && !s.bootstrapped && s.health.voters.Ready == 0 }
+// mayNeedAll reports whether a majority may have started, and still need a founder that start-order holds back. The others
+// may have lost their quorum, or have gone back to earlier claims, of which only those with data make one.
+func (s *situation) mayNeedAll() bool {
+	if s.bootstrapped {
+		return !s.health.hasMajority()
+	}
+	return s.ran && s.health.voters.Ready == 0
+}

@@ -81,12 +81,15 @@ type Host struct {
 	Reclaimed bool `json:"reclaimed,omitempty"`
 	// Uniform is the template generation at which all the host's pods were last seen to have one revision, since it was last open.
 	Uniform int64 `json:"uniform,omitempty"`
-	// Renewed is the template generation that all the host's pods were last seen to have, in a rollout that a vacant pod keeps unfinished.
+	// Renewed is the template generation that all the host's pods were last seen to have, in a rollout that has not finished.
 	Renewed int64 `json:"renewed,omitempty"`
 	// Ran says that a report came from the host before bootstrap.
 	Ran bool `json:"ran,omitempty"`
 	// Fence is set from a change to the host until its status is proven to show that change.
 	Fence *Fence `json:"fence,omitempty"`
+	// Shown is the generation that passed the last fence. Regressed is since when the status has had a lower one.
+	Shown     int64     `json:"shown,omitempty"`
+	Regressed time.Time `json:"regressed,omitzero"`
 	// Nudges is added to the partition that closes the host. A change that is taken back before it arrives
 	// would leave the workload as it was, so that its generation never passed the fence.
 	Nudges int32 `json:"nudges,omitempty"`
@@ -94,12 +97,20 @@ type Host struct {
 	Updating time.Time `json:"updating,omitzero"`
 	// Interrupted is when the host was closed again with a pod that is not ready. It lasts until every pod is.
 	Interrupted time.Time `json:"interrupted,omitzero"`
+	// Tried is how far that update got.
+	Tried Attempt `json:"tried,omitzero"`
 	// Repairs counts the pods that the update may replace though no member is spare, since they are not ready.
 	Repairs int32 `json:"repairs,omitempty"`
 	// ShieldedFor is the member for whose restart the host is closed in the middle of its update.
 	ShieldedFor int32 `json:"shieldedFor,omitempty"`
 	// Gaining is when a Stateless host got replicas that others wait for.
 	Gaining time.Time `json:"gaining,omitzero"`
+}
+
+// Attempt is a template generation, and how many of a host's pods were last seen to have it.
+type Attempt struct {
+	Template int64 `json:"template"`
+	Updated  int32 `json:"updated,omitempty"`
 }
 
 // Fence records the generation that a host reflected before a change.
@@ -124,7 +135,7 @@ type Transition struct {
 	Lost bool `json:"lost,omitempty"`
 	// Released is set once the leaver no longer counts as a voter. Its pod then goes, unless Announcing is set.
 	Released bool `json:"released,omitempty"`
-	// Announcing keeps the pod until the order to leave has reached every cluster. Probed says that each has been asked to show that.
+	// Announcing keeps the pod until the order to leave has reached every cluster. Probed says that each has since been asked for a status.
 	Announcing bool `json:"announcing,omitempty"`
 	Probed     bool `json:"probed,omitempty"`
 }
@@ -133,6 +144,9 @@ type Transition struct {
 type Absence struct {
 	Member int32     `json:"member"`
 	Since  time.Time `json:"since"`
+	// PodsDown says that the member's cluster has a pod that is not ready. PodsBack is when it last ceased to.
+	PodsDown bool      `json:"podsDown,omitempty"`
+	PodsBack time.Time `json:"podsBack,omitzero"`
 }
 
 // Cooldown keeps new members out of a cluster in which one failed to join, or was lost.

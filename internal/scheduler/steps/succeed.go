@@ -7,7 +7,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
 
-// Succeed returns the state of a new ensemble whose founders are the last Active members of a deleted one. They have the
+// Succeed returns the state of a new ensemble whose founders are the last voters of a deleted one. They have the
 // same clusters, names and ids, and so the same claims. A first placement could mount the claim of a member that left long ago.
 func Succeed(state, predecessor State, rules Rules, seen Observation) (State, *framework.Refusal) {
 	// Their claims may hold data, so these founders are never exchanged for others.
@@ -15,17 +15,15 @@ func Succeed(state, predecessor State, rules Rules, seen Observation) (State, *f
 		id: state.EnsembleID, epoch: state.Epoch + 1, ran: true, inheritsClaims: true,
 		sequence: state.Sequence, spent: slices.Clone(predecessor.Spent),
 	}
-	for _, member := range predecessor.Members {
-		if member.State != v1alpha1.MemberActive {
-			continue
-		}
+	for _, member := range predecessor.LastVoters() {
 		if e.host(member.Cluster) == nil {
 			last := predecessor.Host(member.Cluster)
 			e.insertHost(&host{
 				name: last.Name, clusterID: seen.Cluster(last.Name).ID, block: last.Block, ordinalStart: last.OrdinalStart, used: last.Used,
 			})
 		}
-		member.Since, member.Address = e.epoch, rules.Naming.address(&member, e.host(member.Cluster))
+		member.State, member.Since = v1alpha1.MemberActive, e.epoch
+		member.Address = rules.Naming.address(&member, e.host(member.Cluster))
 		if refusal := checkAddress(member, e.members); refusal != nil {
 			return state, refusal
 		}
@@ -36,6 +34,17 @@ func Succeed(state, predecessor State, rules Rules, seen Observation) (State, *f
 		return StartBeside(state, predecessor), nil
 	}
 	return e.encode(), nil
+}
+
+// LastVoters lists the Active members, and any leaver that the others had no majority to remove. That one may have the only data.
+func (s *State) LastVoters() []v1alpha1.Member {
+	e := decode(*s)
+	return slices.DeleteFunc(e.members, func(m v1alpha1.Member) bool {
+		if l := e.leaveOf(m.ID); l != nil {
+			return l.withdrawn || l.lost || !l.needsPod() || e.majorityLost.IsZero()
+		}
+		return m.State != v1alpha1.MemberActive
+	})
 }
 
 // StartBeside returns the state of a new ensemble that keeps off the ordinals of a deleted one, and so gets new claims.

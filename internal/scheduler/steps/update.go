@@ -109,30 +109,73 @@ func (u *update) status(s *situation) *Status {
 func (u *update) endangers(s *situation, status *Status) bool {
 	_, staying := s.countIn(u.host.name)
 	readyHere := s.health.ofHost(u.host.name).ready
-	repairing := u.repairs > 0 && (status == nil || status.Updated < u.repairs)
 	between := model.Voters{
-		Count: s.health.voters.Count + s.joinersIn(u.host), Ready: s.health.voters.Ready - readyHere + staying - u.missingBelow(s),
+		Count: s.health.voters.Count + s.joinersIn(u.host) + s.unconfirmedLeavers(),
+		Ready: s.health.voters.Ready - readyHere + staying - u.missingBelow(s),
 	}
 	next := disruption{
-		stopsReadyVoter: !repairing && readyHere > 0, members: s.membersIn(u.host.name), needsNoSpare: between.Ready >= between.Count,
+		stopsReadyVoter: !u.onlyRepairs(s, status) && readyHere > 0,
+		members:         s.membersIn(u.host.name), needsNoSpare: between.Ready >= between.Count,
 	}
 	linksDown := s.awaitLinks(next).result != done
 	if readyHere < staying {
-		linksDown = next.stopsReadyVoter && u.othersAreCutOff(s, model.Majority(between.Count))
+		linksDown = next.stopsReadyVoter && u.isCutOff(s, model.Majority(between.Count))
 	}
 	return !s.affords(between, next) || linksDown || next.stopsReadyVoter && u.hasRival(s) || s.hasAlarm(v1alpha1.AlarmCorrupt)
 }
 
-// othersAreCutOff reports whether broken links among the other hosts leave too few voters for this host's next restart.
-// While one of its own members restarts, their links say nothing, and are taken to be sound.
-func (u *update) othersAreCutOff(s *situation, needed int32) bool {
-	others := slices.DeleteFunc(slices.Clone(s.health.answering), func(id int32) bool {
-		member := s.member(id)
-		return member != nil && member.Cluster == u.host.name
+// unconfirmedLeavers counts those that are no longer taken for voters, and may be until the order has arrived.
+func (s *situation) unconfirmedLeavers() (leavers int32) {
+	for _, step := range s.underway {
+		if l, is := step.(*leave); is && s.rules.Gate == v1alpha1.GateReady && !l.withdrawn {
+			leavers++
+		}
+	}
+	return leavers
+}
+
+// onlyRepairs reports whether the pods that a cure has yet to replace are still not ready.
+func (u *update) onlyRepairs(s *situation, status *Status) bool {
+	last := s.seen.Cluster(u.host.name).Status
+	switch {
+	case u.repairs == 0 || last == nil:
+		return u.repairs > 0
+	// The partition keeps the template from all the others.
+	case u.repairs == 1 && s.report != nil:
+		return !s.anyAnswers(u.host, last.Replicas-1, last.Replicas)
+	case status != nil && status.Updated >= u.repairs:
+		return false
+	}
+	lowest := last.Replicas - u.repairs
+	return last.Ready <= last.Updated+lowest && !s.anyAnswers(u.host, lowest, last.Replicas-last.Updated)
+}
+
+// anyAnswers reports whether a report reaches one of a host's voters, from one position up to before another.
+func (s *situation) anyAnswers(h *host, from, end int32) bool {
+	return slices.ContainsFunc(s.membersIn(h.name), func(m *v1alpha1.Member) bool {
+		return from <= h.position(m) && h.position(m) < end && s.health.of(m.ID).answers
+	})
+}
+
+// isCutOff reports whether broken links leave too few voters for this host's next restart.
+// The links of a member that restarts say nothing, and are taken to be those of its neighbours.
+func (u *update) isCutOff(s *situation, needed int32) bool {
+	var own, others []int32
+	for _, id := range s.health.answering {
+		if member := s.member(id); member != nil && member.Cluster == u.host.name {
+			own = append(own, id)
+		} else {
+			others = append(others, id)
+		}
+	}
+	links := s.health.links
+	inReach := slices.DeleteFunc(slices.Clone(others), func(other int32) bool {
+		return len(own) > 0 && !slices.ContainsFunc(own, func(id int32) bool { return links.Reaches(id, other) && links.Reaches(other, id) })
 	})
 	_, staying := s.countIn(u.host.name)
-	linked := s.health.links.LargestGroup(others)
-	return int(linked) < len(others) && linked+staying-1-u.missingBelow(s) < needed
+	left := staying - 1 - u.missingBelow(s)
+	linked := max(links.LargestGroup(others), links.LargestGroup(inReach)+left)
+	return linked < min(needed, int32(len(others))+left)
 }
 
 // hasRival reports whether another open host has ready voters too, as when a majority returns in the middle of a cure.
@@ -146,11 +189,19 @@ func (u *update) hasRival(s *situation) bool {
 // mayStillOpen is true of a host that has just been closed again, since its opening may arrive first.
 func (h *host) mayStillOpen() bool { return !h.interrupted.IsZero() && h.fence != nil }
 
-// missingBelow counts the voters that a report misses below the next pod to restart. Kubernetes does not wait for those.
+// missingBelow counts the voters that are down below the next pod to restart. Kubernetes does not wait for those.
 func (u *update) missingBelow(s *situation) (missing int32) {
 	status := s.seen.Cluster(u.host.name).Status
-	if s.report == nil || status == nil {
+	switch {
+	case status == nil:
 		return 0
+	// The update accounts for one pod that is not ready, and for none before it has arrived.
+	case s.report == nil:
+		missing = status.Replicas - status.Ready - s.joinersIn(u.host) - int32(len(s.vacancies(u.host)))
+		if fence := u.host.fence; fence == nil || status.Generation > fence.Generation {
+			missing--
+		}
+		return max(0, missing)
 	}
 	for _, member := range s.stayingIn(u.host.name) {
 		if u.host.position(member) < status.Replicas-status.Updated-1 && !s.health.of(member.ID).answers {
@@ -200,7 +251,8 @@ func (u *update) nextBesideVacancy(s *situation) *v1alpha1.Member {
 func (u *update) end(s *situation, how result) {
 	u.host.update = nil
 	if how == abort {
-		u.host.interrupted = s.timestamp()
+		u.host.interrupted, u.host.tried = s.timestamp(), Attempt{}
+		s.noteAttempt(u.host)
 	}
 	// The opening may never have arrived. Closed in the same way as before, the host would then never pass its fence.
 	s.nudge(u.host)

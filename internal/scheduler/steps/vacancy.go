@@ -94,9 +94,9 @@ func (s *situation) noteRenewed() {
 	for _, h := range s.hosts {
 		status := s.freshStatus(h)
 		switch {
-		case !s.rules.Rolling || len(s.vacancies(h)) == 0:
+		case !s.rules.Rolling || h.uniform != 0:
 			h.renewed = 0
-		case status != nil && status.Current == 0 && status.Updated == status.Replicas:
+		case status != nil && status.Replicas > 0 && status.Current == 0 && status.Updated == status.Replicas:
 			h.renewed = status.TemplateGeneration
 		}
 	}

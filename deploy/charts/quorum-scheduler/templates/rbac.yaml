@@ -78,6 +78,10 @@ rules:
   - apiGroups: [work.karmada.io]
     resources: [works]
     verbs: [get, list, watch, create, update, delete]
+  # A mark that Karmada wipes shows that a peer list has arrived.
+  - apiGroups: [work.karmada.io]
+    resources: [works/status]
+    verbs: [update]
 ---
 # Gathers the right to get each kind of custom resource that the scheduler places.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,0 +1,90 @@
+package steps_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
+)
+
+// openA opens cluster a to a new template, which has yet to arrive.
+func (r *rig) openA() {
+	r.t.Helper()
+	r.template = 2
+	r.apply()
+	r.decide()
+	r.clusters["a"].lagging = true
+	r.expectOpen("a")
+}
+
+func (r *rig) expectOpen(want string) {
+	r.t.Helper()
+	if open := r.openHosts(); open != want {
+		r.t.Fatalf("the open clusters are %q, want %q; it is %s %s: %s", open, want, r.Phase, r.Reason, r.Message)
+	}
+}
+
+func TestAPodThatWasDownBeforeTheUpdateIsNotTakenForItsRestart(t *testing.T) {
+	r := five(t, v1alpha1.GateReady)
+	r.clusters["a"].failing[0] = true
+	r.openA()
+	r.clusters["c"].failing[0] = true
+	r.apply()
+	r.decide()
+	r.expectOpen("")
+}
+
+func TestAnUpdateEndsWhenItsOwnMembersAreCutOff(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 2, "c": 1, "d": 1})
+	r.template, r.broken = 2, 2
+	r.expectSteps("^a")
+	r.cut = [][2]int32{{1, 11}, {1, 12}, {1, 31}, {31, 11}, {31, 12}}
+	r.run()
+	r.expectOpen("")
+}
+
+func TestAnUpdateEndsBesideALostMemberThatMayStillVote(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1, "d": 1})
+	r.openA()
+	r.clusters["d"].Ready, r.cause = false, steps.CauseRepair
+	r.aim(counts{"a": 1, "b": 1, "c": 1, "e": 1})
+	r.decide()
+	r.expectOpen("")
+}
+
+func TestTheShieldOutlastsAReportFromBeforeTheRestart(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 2})
+	before, a := r.reports, r.clusters["a"]
+	r.template = 2
+	r.apply()
+	r.decide()
+	a.failing[0] = true
+	r.run()
+	r.template = 3
+	r.apply()
+	for i := range before {
+		before[i].Heartbeat = r.now
+	}
+	r.reports = before
+	if r.decide(); !r.State.HoldsTemplate(r.State.Host("a")) {
+		t.Error("the second template can reach the highest pod, while the lowest is down")
+	}
+}
+
+func TestAnOldPodThatJoinedAboveALaterVacancyIsUpdated(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1, "d": 1})
+	a := r.clusters["a"]
+	r.template, a.failing[0] = 2, true
+	for _, name := range []string{"a", "b", "c", "d"} {
+		r.State.Host(name).Uniform, r.clusters[name].pods[0] = 0, 2
+	}
+	r.run()
+	// zk-1 has joined in the closed cluster, and zk-0 has been lost.
+	member := &r.State.Members[0]
+	member.ID, member.Name, member.Address, r.voters[0] = 2, "zk-1", "zk-1.a", 2
+	r.Dispatch["a"], r.State.Host("a").Used, a.pods = 2, 2, []int64{2, 1}
+	if r.run(); !slices.Equal(a.pods, []int64{2, 2}) {
+		t.Errorf("the pods have the templates %v; it is %s %s: %s", a.pods, r.Phase, r.Reason, r.Message)
+	}
+}
