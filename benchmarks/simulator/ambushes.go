@@ -61,6 +61,17 @@ func (w *world) failInMidUpdate(lasting time.Duration) {
 	})
 }
 
+// editInMidUpdate applies a second template just as a pod below its cluster's highest restarts for the first.
+func (w *world) editInMidUpdate(lasting time.Duration) {
+	w.editTemplate(lasting)
+	w.onRestart = func(c *cluster, p *pod) {
+		if c.pod(p.ordinal+1) != nil {
+			w.onRestart, w.calm = nil, max(w.calm, w.now+2*time.Second+lasting)
+			w.after(w.between(0, 2*time.Second), func() { w.editTemplate(lasting) })
+		}
+	}
+}
+
 // slowFounding outlasts the scheduler's patience with founders.
 const slowFounding = 5 * time.Minute
 

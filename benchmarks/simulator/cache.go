@@ -122,8 +122,12 @@ var podTemplate = func() *workload.Template {
 	return template
 }()
 
-func (templates) Template(context.Context, settings.Kind, workv1alpha2.ObjectReference) (*workload.Template, error) {
-	return podTemplate, nil
+// Template is as new as the cached binding, which tells the scheduler when to read it again.
+func (s store) Template(context.Context, settings.Kind, workv1alpha2.ObjectReference) (*workload.Template, error) {
+	template := *podTemplate
+	template.PodText = s.cache.binding.image.text()
+	template.PodDigest = template.PodText
+	return &template, nil
 }
 
 func (templates) Divisible(context.Context, workv1alpha2.ObjectReference) (bool, error) {

@@ -20,6 +20,7 @@ var (
 		(*world).scale, (*world).scale, (*world).editTemplate, (*world).editTemplate, (*world).meddle, (*world).recreate,
 		(*world).partitionMembers, (*world).partitionInMidChange, (*world).killNode, (*world).restoreHub,
 		(*world).failInMidUpdate, (*world).repeatOldStatus, (*world).takeOverWithOldCache, (*world).deleteDocumentInMidChange,
+		(*world).editInMidUpdate,
 	}
 	volumeBlows = []fault{(*world).loseVolume, (*world).staleVolume, (*world).loseMajority, (*world).startEmpty}
 	hindrances  = []fault{

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
@@ -52,12 +53,23 @@ type image struct {
 	broken bool
 }
 
+// text stands for the pod template.
+func (i image) text() string { return strconv.Itoa(i.tag) + " " + strconv.FormatBool(i.broken) }
+
+func parseImage(text string) image {
+	tag, broken, _ := strings.Cut(text, " ")
+	number, _ := strconv.Atoi(tag) // The model wrote it.
+	return image{tag: number, broken: broken == "true"}
+}
+
 type binding struct {
 	*workv1alpha2.ResourceBinding
 	version int
 	// taken is when each cluster's aggregated status was true.
 	taken    [maxClusters]instant
 	anyReady bool
+	// image is that of the workload when the detector last saw it.
+	image image
 	// deleted says that the workload and its binding are gone.
 	deleted bool
 }
@@ -176,7 +188,9 @@ func (h *hub) setWork(c *cluster, next *work) {
 
 // detect copies the user's edits into the binding.
 func (h *hub) detect() {
-	h.editBinding(func(b *binding) { b.Spec.Replicas, b.Spec.Placement = h.template.replicas, h.policy.placement })
+	h.editBinding(func(b *binding) {
+		b.Spec.Replicas, b.Spec.Placement, b.image = h.template.replicas, h.policy.placement, h.template.image
+	})
 }
 
 // buildWorks joins a binding and an override that may be of different ages.
@@ -190,6 +204,9 @@ func (h *hub) buildWorks() {
 			next.replicas = spec.AssignedReplicasForCluster(c.name)
 			if h.cachedOverride != nil {
 				next.rule = h.cachedOverride.Rules[c.name]
+			}
+			if next.rule.Template != "" {
+				next.image = parseImage(next.rule.Template)
 			}
 			if old == nil || *old != next {
 				h.setWork(c, &next)

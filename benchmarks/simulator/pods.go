@@ -3,6 +3,7 @@ package main
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -32,6 +33,8 @@ type status struct {
 }
 
 func (s *podSet) update(next manifest) {
+	// A pin changes nothing but the image.
+	s.rule.Template = next.rule.Template
 	if s.replicas != next.replicas || s.image != next.image || s.rule != next.rule {
 		s.generation++
 	}
@@ -93,6 +96,9 @@ func (c *cluster) syncPods() {
 		p := c.pod(ordinal)
 		if p.image != c.set.image && !p.terminating {
 			c.referee.restarting(c, p)
+			if c.onRestart != nil {
+				c.onRestart(c, p)
+			}
 			c.terminate(p)
 		}
 		if !p.ready {
@@ -112,8 +118,11 @@ func (c *cluster) helpStuckPods() {
 		if c.set == nil || c.set.image.broken || !p.image.broken || p.terminating || c.outages > 0 {
 			return false
 		}
-		// What stuck before bootstrap the scheduler may never have seen. What it let in itself, it must repair.
-		return !c.set.isHeld() || !c.set.current.broken && c.referee.opened[c.index] == nil
+		// What stuck before bootstrap the scheduler may never have seen. What it let in itself, it must repair,
+		// unless that would restart a sound pod above, which no partition can spare.
+		isBelowSoundPod := slices.ContainsFunc(c.pods, func(other *pod) bool { return other.ordinal > p.ordinal && !other.image.broken })
+		isAdvised := isBelowSoundPod && c.hub.document != nil && strings.Contains(c.hub.document.Message, "delete it")
+		return !c.set.isHeld() || !c.set.current.broken && (c.referee.opened[c.index] == nil || isAdvised)
 	}
 	for _, p := range c.pods {
 		if isStuck(p) {

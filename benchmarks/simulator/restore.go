@@ -70,7 +70,7 @@ func (h *hub) restore(backup *hub) {
 	h.overrideWatch.drop()
 	h.editBinding(func(b *binding) {
 		b.Spec.Suspension = &workv1alpha2.Suspension{Suspension: policyv1alpha1.Suspension{Dispatching: new(true)}}
-		b.Spec.Replicas, b.Spec.Placement = h.template.replicas, h.policy.placement
+		b.Spec.Replicas, b.Spec.Placement, b.image = h.template.replicas, h.policy.placement, h.template.image
 	})
 	// A write that was locked to the lost hub's versions must fail.
 	override := *h.override

@@ -53,6 +53,8 @@ type world struct {
 	roundTrips map[string]map[string]string
 	// onDecision, if set, is a fault that waits for a certain decision.
 	onDecision func(*document.Document)
+	// onRestart is one that waits for a pod to be replaced for a new template.
+	onRestart func(*cluster, *pod)
 }
 
 // outcome is what a history came to.

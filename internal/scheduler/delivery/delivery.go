@@ -62,6 +62,8 @@ type Rule struct {
 	OrdinalStart int32
 	// Spread is the JSON of the pods' topology spread constraints, or "" to leave them alone.
 	Spread string
+	// Template is the JSON of a pod template to put in place of the workload's, or "".
+	Template string
 }
 
 // WorkKind is what a Work of ours carries.
@@ -108,6 +110,8 @@ type Work struct {
 	OrdinalStart int32
 	// Rule is our override as it was applied.
 	Rule Rule
+	// TemplateOverridden says that another policy changes the pod template before ours is applied.
+	TemplateOverridden bool
 	// CountSetBy names an override policy that sets the count, or is "".
 	CountSetBy string
 	// OtherPolicy names a policy that sets what we must, and Overruled says that it had the last word.
@@ -145,6 +149,7 @@ func rulesFor(doc *document.Document) map[string]Rule {
 			rule.Partition = BlockingPartition + host.Nudges
 		} else if shared.Rolling {
 			rule.Partition = max(rule.Partition, state.KeptFromCure(host))
+			rule.Template = doc.Memory.Pins[host.Pinned]
 		}
 		if set := doc.Memory.Zones.Sets[host.Name]; set.IsEnforced() {
 			rule.AffinityPath, rule.Affinity, rule.Spread = set.AffinityPath, set.Affinity, set.Spread

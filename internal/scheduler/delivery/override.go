@@ -22,6 +22,7 @@ const (
 	pathOrdinals  = "/spec/ordinals"
 	pathStrategy  = "/spec/updateStrategy"
 	pathRetention = "/spec/persistentVolumeClaimRetentionPolicy"
+	pathTemplate  = "/spec/template"
 	pathAffinity  = "/spec/template/spec/affinity"
 	pathSpread    = "/spec/template/spec/topologySpreadConstraints"
 )
@@ -104,6 +105,10 @@ func (r Rule) patches() []policyv1alpha1.PlaintextOverrider {
 	if r.Rolling {
 		set(pathStrategy, fmt.Sprintf(`{"rollingUpdate":{"partition":%d},"type":"RollingUpdate"}`, r.Partition))
 	}
+	// The patches that follow go into this one.
+	if r.Template != "" {
+		set(pathTemplate, r.Template)
+	}
 	if r.AffinityPath != "" {
 		set(r.AffinityPath, r.Affinity)
 	}
@@ -125,6 +130,8 @@ func readRule(patches []policyv1alpha1.PlaintextOverrider) Rule {
 		case patch.Path == pathStrategy && json.Unmarshal(patch.Value.Raw, &strategy) == nil &&
 			strategy.RollingUpdate != nil && strategy.RollingUpdate.Partition != nil:
 			rule.Rolling, rule.Partition = true, *strategy.RollingUpdate.Partition
+		case patch.Path == pathTemplate:
+			rule.Template = canonical(patch.Value.Raw)
 		case patch.Path == pathSpread:
 			rule.Spread = canonical(patch.Value.Raw)
 		case strings.HasPrefix(patch.Path, pathAffinity):

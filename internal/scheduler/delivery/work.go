@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
@@ -48,9 +49,10 @@ func ReadWork(workload v1alpha1.Workload, work *workv1alpha1.Work) Work {
 
 	ourName := OverrideName(workload)
 	var ours []policyv1alpha1.PlaintextOverrider
-	for _, item := range namespaced {
+	for i, item := range namespaced {
 		if item.PolicyName == ourName {
 			ours = item.Overriders.Plaintext
+			view.TemplateOverridden = slices.ContainsFunc(slices.Concat(clusterWide, namespaced[:i]), changesTemplate)
 		}
 	}
 	view.Rule = readRule(ours)
@@ -73,6 +75,10 @@ func ReadWork(workload v1alpha1.Workload, work *workv1alpha1.Work) Work {
 		return view
 	}
 	for _, patch := range ours {
+		// Later patches change the pinned template, and may.
+		if patch.Path == pathTemplate {
+			continue
+		}
 		shown, _, _ := unstructured.NestedFieldNoCopy(manifest.Object, strings.Split(patch.Path, "/")[1:]...)
 		other := otherPolicyAt(patch.Path)
 		if other != "" {
@@ -85,6 +91,11 @@ func ReadWork(workload v1alpha1.Workload, work *workv1alpha1.Work) Work {
 		}
 	}
 	return view
+}
+
+func changesTemplate(applied appliedOverride) bool {
+	o := applied.Overriders
+	return touches(o, pathTemplate) || len(o.ImageOverrider)+len(o.CommandOverrider)+len(o.ArgsOverrider)+len(o.FieldOverrider) > 0
 }
 
 func countSetter(kind string, applied []appliedOverride) (policy string) {

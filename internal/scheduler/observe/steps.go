@@ -20,6 +20,7 @@ func (o *Observation) StepRules() steps.Rules {
 	rules := o.Settings.StepRules(o.Spec.Replicas)
 	rules.AwaitsOverride = o.Override != document.Override{}
 	rules.Rolling, rules.Partition = o.Override.Rolling, o.Override.Partition
+	rules.Template = o.Template.PodDigest
 
 	naming := &rules.Naming
 	naming.Workload, naming.Namespace, naming.Service = self.Name, delivery.Namespace(self), o.service()
@@ -40,7 +41,7 @@ func (o *Observation) StepObservation(stranded model.Counts) steps.Observation {
 			ID: name, Suspended: o.IsSuspended(name), HasWork: hasWork, OrdinalStart: work.OrdinalStart,
 			HasPeers: o.Existing.HasPeers(name), WorkHasMore: o.Override.Ordinals && work.Replicas > o.Dispatched[name],
 			Status: o.statusIn(name), Stranded: stranded[name], Delivered: o.Delivery.Delivered[name] && isStored,
-			AwaitsReceipt: slices.Contains(o.Delivery.AwaitsReceipt, name),
+			AwaitsReceipt: slices.Contains(o.Delivery.AwaitsReceipt, name), TemplateOverridden: work.TemplateOverridden,
 		}
 		if c := o.Fleet.Get(name); c != nil {
 			seen.ID, seen.Location, seen.Ready, seen.ReadyChanged = c.ID(), &c.Location, c.Ready, c.ReadyChanged

@@ -30,7 +30,10 @@ func decode(state State) *ensemble {
 			shown: stored.Shown, regressed: stored.Regressed, tried: stored.Tried,
 		}
 		if !stored.Updating.IsZero() {
-			h.update = &update{host: h, since: stored.Updating, repairs: stored.Repairs, shieldedFor: stored.ShieldedFor}
+			h.update = &update{
+				host: h, since: stored.Updating, repairs: stored.Repairs, shieldedFor: stored.ShieldedFor,
+				pinned: stored.Pinned, overtaken: stored.Overtaken,
+			}
 		}
 		e.hosts = append(e.hosts, h)
 	}
@@ -70,6 +73,7 @@ func (e *ensemble) encode() State {
 		}
 		if h.update != nil {
 			stored.Updating, stored.Repairs, stored.ShieldedFor = h.update.since, h.update.repairs, h.update.shieldedFor
+			stored.Pinned, stored.Overtaken = h.update.pinned, h.update.overtaken
 		}
 		state.Hosts = append(state.Hosts, stored)
 	}

@@ -78,17 +78,19 @@ func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
 	return status.Replicas, s.awaitWordOnOldPods(h, status)
 }
 
-// isStuckOnTop reports whether an earlier template has replaced a host's highest pod, and may have left no pod ready that it reached.
+// isStuckOnTop reports whether an earlier template has replaced a host's highest pod, and gone no further.
 func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 	switch {
 	// That template may have come after an update had finished, and before the host was closed again.
 	case h.interrupted.IsZero():
 		return status.Updated == 0 && h.uniform == 0 && status.Ready > 0 && status.Current == status.Replicas-1
 	// After a rollback, the pods that it never reached count as updated.
+	case status.Updated > 0 && status.TemplateGeneration <= h.tried.Template:
+		return false
 	case s.report != nil:
-		return status.Updated == 0 || status.TemplateGeneration > h.tried.Template
+		return true
 	}
-	return status.Updated == 0 && status.Current < status.Replicas && status.Ready <= status.Replicas-h.tried.Updated
+	return (status.Updated == 0 || h.tried.Updated == 1) && status.Current < status.Replicas && h.tried.Updated-s.joinersIn(h) <= 1
 }
 
 // topMakesUpForRestarts is for a host whose highest member is down. Kubernetes goes no lower until that one is ready.

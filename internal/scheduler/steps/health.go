@@ -97,7 +97,8 @@ func (s *situation) assessHost(h *host) {
 				host.down, host.downSince = host.down+1, latest(host.downSince, out.since)
 			}
 			s.health.due = earliest(s.health.due, out.due)
-			known.down, known.mayBeReady = out.down, !out.down && host.ready > 0 && (s.report == nil || known.answers)
+			mayHaveReadyPod := host.ready > 0 || !h.regressed.IsZero()
+			known.down, known.mayBeReady = out.down, !out.down && mayHaveReadyPod && (s.report == nil || known.answers)
 			above++
 		}
 		s.health.members = append(s.health.members, known)

@@ -27,6 +27,8 @@ type Rules struct {
 	// Rolling says that a partition can hold back template changes. Partition is the user's own.
 	Rolling   bool
 	Partition int32
+	// Template identifies the pod template, or is "" for one that cannot be pinned.
+	Template string
 }
 
 // Observation is what the scheduler sees now.
@@ -69,6 +71,8 @@ type Cluster struct {
 	WorkHasMore bool
 	// Delivered says that the Work shows our override and the ConfigMap is applied.
 	Delivered bool
+	// TemplateOverridden says that another override changes the pod template before ours is applied.
+	TemplateOverridden bool
 	// AwaitsReceipt says that Karmada has yet to show that the cluster has the peer list with an order to leave.
 	AwaitsReceipt bool
 	// Status is nil until the cluster has reflected one.

@@ -54,3 +54,11 @@ func TestAShortStepTimeoutLetsNoOldStatusPass(t *testing.T) {
 	r.clusters["a"].lagging = false
 	r.expectSteps("+a")
 }
+
+func TestAMemberWhoseStatusIsOldIsNotTakenToBeDown(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.clusters["a"].Status.Generation--
+	r.clusters["a"].lagging, r.rules.MinAvailable = true, 2
+	r.aim(counts{"b": 1, "c": 1})
+	r.expectSteps("")
+}

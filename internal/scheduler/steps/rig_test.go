@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps/route"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 const stepTimeout = 10 * time.Minute
@@ -52,6 +54,8 @@ type rig struct {
 	returned, refuses map[int32]string
 	// template is the generation of the workload, and broken the one on which no pod is ready.
 	template, broken int64
+	// pins lets the planner pin a template.
+	pins bool
 }
 
 // site is one cluster. Its pods are the template generations that they run, by rising ordinal.
@@ -129,6 +133,9 @@ func (r *rig) decideNow() {
 	}
 	if err != nil {
 		r.t.Fatal(err)
+	}
+	if r.pins {
+		r.rules.Template = strconv.FormatInt(r.template, 10)
 	}
 	position := steps.Settle(state, r.rules, r.observation())
 	order := steps.Order{Refusal: r.refusal, Survives: survives, Stops: func() (stops []route.Stop) {
@@ -221,11 +228,14 @@ func (r *rig) applyIn(name string, s *site) {
 		return
 	}
 	var hold, kept int32
+	sent := r.template
 	if host := r.State.Host(name); host != nil {
 		if s.OrdinalStart = host.OrdinalStart; r.rules.Rolling && r.State.HoldsTemplate(host) {
 			hold = 1 + host.Nudges
 		}
-		kept = r.State.KeptFromCure(host)
+		if kept = r.State.KeptFromCure(host); host.Pinned != "" && hold == 0 {
+			sent = must.Value(strconv.ParseInt(host.Pinned, 10, 64))
+		}
 	}
 	if s.Status == nil || s.hold != hold-kept || len(s.pods) != int(count) || s.Status.TemplateGeneration != r.template {
 		s.generation++
@@ -237,7 +247,7 @@ func (r *rig) applyIn(name string, s *site) {
 		s.pods = append(s.pods, s.current)
 	}
 	for i := len(s.pods) - 1; i >= int(kept) && hold == 0; i-- {
-		if s.pods[i] = r.template; !r.isUp(name, i) {
+		if s.pods[i] = sent; !r.isUp(name, i) {
 			break
 		}
 	}
@@ -249,12 +259,12 @@ func (r *rig) applyIn(name string, s *site) {
 		if template == s.current && !s.terminating[i] {
 			status.Current++
 		}
-		if template == r.template && !s.terminating[i] {
+		if template == sent && !s.terminating[i] {
 			status.Updated++
 		}
 	}
 	if status.Healthy = status.Updated == count && status.Ready == count; status.Healthy {
-		s.current, status.Current = r.template, count
+		s.current, status.Current = sent, count
 	}
 	s.Status = status
 }

@@ -143,6 +143,10 @@ func (s *situation) outdated() []*host {
 		}
 	}
 	slices.SortStableFunc(hosts, func(a, b *host) int { return s.startRank(a.name) - s.startRank(b.name) })
+	// The others wait for a suspect, whose unready pod may only lack the template.
+	if i := slices.IndexFunc(hosts, s.isSuspect); i > 0 {
+		return slices.Concat(hosts[i:i+1], hosts[:i], hosts[i+1:])
+	}
 	return hosts
 }
 
@@ -172,13 +176,18 @@ func (h *host) onlyLacksPods(status *Status) bool {
 // awaitSuspects waits while a member of another host has the new template and is not ready, perhaps because of it.
 func (s *situation) awaitSuspects(except *host) answer {
 	for _, h := range s.hosts {
-		_, staying := s.countIn(h.name)
-		if status := s.freshStatus(h); h != except && status != nil && status.Updated > 0 && status.Ready < min(status.Replicas, staying) {
+		if h != except && s.isSuspect(h) {
 			return waitFor(v1alpha1.ReasonWaitingForPods,
 				"the new template goes no further while a member in cluster "+h.name+" has it and is not ready")
 		}
 	}
 	return answer{}
+}
+
+func (s *situation) isSuspect(h *host) bool {
+	_, staying := s.countIn(h.name)
+	status := s.freshStatus(h)
+	return status != nil && status.Updated > 0 && status.Ready < min(status.Replicas, staying)
 }
 
 // awaitTurnOfUpdate waits for the gap between two membership steps, and until every cluster is seen to be closed.

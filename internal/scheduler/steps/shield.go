@@ -6,11 +6,12 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
 
-// Karmada sends every edit straight to an open host, and Kubernetes begins each template at the highest pod, even while
-// a lower one is down. So while an update waits for a lower member and none is spare, a partition shields those above.
+// While an update waits for a lower member and none is spare, a partition shields those above. It stands in for the pin where
+// there can be none, though it takes seconds to arrive. It also gives the lower pod its earlier template back if it is deleted.
 
 // observe raises and lowers the shield, and lets a cure of the highest pod go on to the others.
 func (u *update) observe(s *situation) {
+	u.pin(s)
 	status := s.freshStatus(u.host)
 	if status == nil {
 		return
@@ -37,7 +38,8 @@ func (u *update) mayGoBelowCure(s *situation, status *Status) bool {
 	if u.repairs != 1 || status.Replicas < 2 || status.Updated == 0 || len(members) == 0 {
 		return false
 	}
-	return (s.rules.Gate == v1alpha1.GateReady || s.health.of(members[len(members)-1].ID).answers) && !u.endangers(s, status)
+	return (s.rules.Gate == v1alpha1.GateReady || s.health.of(members[len(members)-1].ID).answers) &&
+		!(&update{host: u.host}).endangers(s, status)
 }
 
 // awaitedBelow is the last member that the template has reached, unless that is the highest. It may be nil.
@@ -60,7 +62,5 @@ func (u *update) awaitedBelow(s *situation, status *Status) *v1alpha1.Member {
 func (u *update) needsShield(s *situation, status *Status, awaited *v1alpha1.Member) bool {
 	reached := status.Replicas - u.host.position(awaited)
 	isBack := s.podsAreReady(u.host, status) || s.health.of(awaited.ID).answers && status.Ready >= reached
-	// Without a majority, or a ready member here, there is nothing to lose and the next template may be the cure.
-	isAtStake := s.health.hasMajority() && s.health.ofHost(u.host.name).ready > 0
-	return !isBack && isAtStake && !s.affords(s.health.voters, disruption{stopsReadyVoter: true})
+	return !isBack && u.isAtStake(s) && !s.affords(s.health.voters, disruption{stopsReadyVoter: true})
 }

@@ -103,6 +103,9 @@ type Host struct {
 	Repairs int32 `json:"repairs,omitempty"`
 	// ShieldedFor is the member for whose restart the host is closed in the middle of its update.
 	ShieldedFor int32 `json:"shieldedFor,omitempty"`
+	// Pinned identifies the template that the update is confined to. Overtaken is since when the workload has had another.
+	Pinned    string    `json:"pinned,omitempty"`
+	Overtaken time.Time `json:"overtaken,omitzero"`
 	// Gaining is when a Stateless host got replicas that others wait for.
 	Gaining time.Time `json:"gaining,omitzero"`
 }

@@ -18,6 +18,10 @@ type update struct {
 	repairs int32
 	// shieldedFor is the member for whose restart the host is closed meanwhile, or zero.
 	shieldedFor int32
+	// pinned identifies the only template that can reach the host, or is "".
+	pinned string
+	// overtaken is since when the pin has kept something from the host, or zero.
+	overtaken time.Time
 }
 
 // restart is the disruption of opening a host in its turn.
@@ -38,6 +42,7 @@ func (s *situation) restart(h *host) disruption {
 func (s *situation) beginUpdate(h *host, repairs int32) {
 	s.sequence++
 	h.update, h.uniform = &update{host: h, since: s.timestamp(), repairs: repairs}, 0
+	h.update.pin(s)
 	s.setFence(h)
 }
 
@@ -80,12 +85,19 @@ func (u *update) check(s *situation) answer {
 	case u.host.surplus > 0:
 		return answer{result: abort}
 	// A leaver's pod may be all that keeps Kubernetes from the ready ones below, and beside it counts do not show those.
-	case staying < members:
+	case staying < members && u.hasReadyPod(s):
 		return answer{result: abort}
 	case s.isGivenUp(u.host) && s.isPast(u.since.Add(s.rules.StepTimeout)):
 		return answer{result: abort}
+	case !u.overtaken.IsZero() && u.shieldedFor == 0:
+		return u.awaitVerdict(s)
 	}
 	return u.waiting(s)
+}
+
+func (u *update) hasReadyPod(s *situation) bool {
+	last := s.seen.Cluster(u.host.name).Status
+	return last == nil || last.Ready > 0
 }
 
 // isGivenUp is true of a host that can be emptied, and is to be. If its nodes die in mid-update, no member there
@@ -143,6 +155,9 @@ func (u *update) onlyRepairs(s *situation, status *Status) bool {
 	// The partition keeps the template from all the others.
 	case u.repairs == 1 && s.report != nil:
 		return !s.anyAnswers(u.host, last.Replicas-1, last.Replicas)
+	// After a rollback, pods below the stuck one count as updated. So counts cannot say when it has been replaced.
+	case u.repairs == 1:
+		return last.Ready < last.Replicas && (last.Updated == 0 || !s.isPast(u.since.Add(s.rules.StepTimeout)))
 	case status != nil && status.Updated >= u.repairs:
 		return false
 	}
@@ -253,6 +268,10 @@ func (u *update) end(s *situation, how result) {
 	if how == abort {
 		u.host.interrupted, u.host.tried = s.timestamp(), Attempt{}
 		s.noteAttempt(u.host)
+		// Under a pin the status may have the next template's generation, beside the counts of this one.
+		if !u.overtaken.IsZero() && u.host.tried.Template > 1 {
+			u.host.tried.Template--
+		}
 	}
 	// The opening may never have arrived. Closed in the same way as before, the host would then never pass its fence.
 	s.nudge(u.host)

@@ -3,6 +3,7 @@ package steps_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
@@ -87,4 +88,22 @@ func TestAnOldPodThatJoinedAboveALaterVacancyIsUpdated(t *testing.T) {
 	if r.run(); !slices.Equal(a.pods, []int64{2, 2}) {
 		t.Errorf("the pods have the templates %v; it is %s %s: %s", a.pods, r.Phase, r.Reason, r.Message)
 	}
+}
+
+func TestAHalfUpdatedClusterThatTheOthersWaitForGoesFirst(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 3, "b": 1, "c": 3})
+	r.template, r.broken = 3, 2
+	r.State.Host("c").Uniform, r.clusters["c"].pods = 0, []int64{1, 2, 3}
+	r.expectSteps("^c ^a ^b")
+}
+
+func TestACureBesideALeaverIsNotOpenedAndClosedWithoutEnd(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "c": 1})
+	r.aim(counts{"c": 1})
+	r.decide()
+	r.setAllFailing(true)
+	r.template = 2
+	r.run()
+	r.pass(time.Minute)
+	r.expectOpen("ac")
 }

@@ -37,8 +37,10 @@ type Template struct {
 	Indexed bool
 
 	// The rest is a StatefulSet's.
-	FirstOrdinal     int32
-	ReservesOrdinals bool
+	// PodText is spec.template as JSON, with the fields that Pod does not know, and PodDigest identifies it. Both are "" above maxPodText.
+	PodText, PodDigest string
+	FirstOrdinal       int32
+	ReservesOrdinals   bool
 	// Peers are the pods of its own that the template names.
 	Peers []Peer
 	// RunsAgent says that a container's image or command is that of quorum-agent.
@@ -81,9 +83,22 @@ func FromObject(kind settings.Kind, object *unstructured.Unstructured) (*Templat
 	if ordinals := set.Spec.Ordinals; ordinals != nil {
 		template.FirstOrdinal = min(max(0, ordinals.Start), highestFirstOrdinal)
 	}
+	if kind == settings.KindStatefulSet {
+		template.keepPodText(object)
+	}
 	template.growClaims(object.GetAnnotations())
 	template.readDetails(kind, object)
 	return template, nil
+}
+
+// maxPodText leaves room in the annotations that get a copy of a pinned template.
+const maxPodText = 32 << 10
+
+func (t *Template) keepPodText(object *unstructured.Unstructured) {
+	pod, found, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template")
+	if text, err := json.Marshal(pod); found && err == nil && len(text) <= maxPodText {
+		t.PodText, t.PodDigest = string(text), settings.Hash(string(text))
+	}
 }
 
 func convert[T any](object *unstructured.Unstructured, into *T) error {

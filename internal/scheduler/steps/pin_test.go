@@ -1,0 +1,69 @@
+package steps_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+)
+
+// pinned has three members in cluster a, which has just been opened to template 2.
+func pinned(t *testing.T, gate v1alpha1.Gate) (*rig, *site) {
+	r := running(t, gate, counts{"a": 3})
+	r.pins, r.template = true, 2
+	r.apply()
+	r.decide()
+	r.expectOpen("a")
+	return r, r.clusters["a"]
+}
+
+func (r *rig) expectTemplatesInA(want ...int64) {
+	r.t.Helper()
+	if got := r.clusters["a"].pods; !slices.Equal(got, want) {
+		r.t.Fatalf("the pods have the templates %v, want %v; it is %s %s: %s", got, want, r.Phase, r.Reason, r.Message)
+	}
+}
+
+func TestASecondTemplateWaitsForALowerPodThatNoDecisionHasSeenRestart(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r, a := pinned(t, gate)
+		a.failing[1] = true
+		r.apply()
+		r.template = 3
+		r.run()
+		r.pass(time.Minute)
+		r.expectTemplatesInA(1, 2, 2)
+		clear(a.failing)
+		r.run()
+		r.expectTemplatesInA(3, 3, 3)
+		r.expect(v1alpha1.PhaseStable, "")
+	})
+}
+
+func TestACorrectionGetsPastThePin(t *testing.T) {
+	for gate, wait := range map[v1alpha1.Gate]time.Duration{v1alpha1.GateReported: 0, v1alpha1.GateReady: 30 * time.Second} {
+		r, _ := pinned(t, gate)
+		r.broken = 2
+		r.run()
+		r.template = 3
+		if r.run(); wait > 0 {
+			r.expectTemplatesInA(1, 1, 2)
+			r.pass(wait)
+		}
+		r.expectTemplatesInA(3, 3, 3)
+		r.expect(v1alpha1.PhaseStable, "")
+	}
+}
+
+func TestNoPinUndoesAnotherOverride(t *testing.T) {
+	r, a := pinned(t, v1alpha1.GateReported)
+	a.TemplateOverridden = true
+	r.decide()
+	r.expectOpen("")
+	a.failing[2] = true
+	r.run()
+	if r.expectOpen("a"); r.State.Host("a").Pinned != "" {
+		t.Error("the template is pinned again")
+	}
+}
