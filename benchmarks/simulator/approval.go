@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,8 @@ func (w *world) approve(digest string) {
 	switch doc := h.document; {
 	case doc == nil || doc.Awaiting != digest || h.binding.Annotations[v1alpha1.AnnotationApproved] == digest:
 	case !doc.Memory.Recalled.IsZero() && w.ensemble.founding != 0:
-	case slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.isAskedAboutOldPods() && c.runsOldPod() }):
+	case slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.isAskedAboutOldPods() && c.runsOldPod() }),
+		slices.ContainsFunc(w.clusters, (*cluster).hasPodThatIsSaidToBeDown):
 		w.after(time.Minute, func() { w.approve(digest) })
 	default:
 		w.note("the user approves")
@@ -29,4 +31,10 @@ func (c *cluster) isAskedAboutOldPods() bool {
 
 func (c *cluster) runsOldPod() bool {
 	return slices.ContainsFunc(c.pods, func(p *pod) bool { return p.ready && p.image != c.hub.template.image })
+}
+
+func (c *cluster) hasPodThatIsSaidToBeDown() bool {
+	return slices.ContainsFunc(c.pods, func(p *pod) bool {
+		return p.ready && strings.Contains(c.hub.document.Message, fmt.Sprintf("If pod %s-%d is not ready", workloadName, p.ordinal))
+	})
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -118,11 +117,8 @@ func (c *cluster) helpStuckPods() {
 		if c.set == nil || c.set.image.broken || !p.image.broken || p.terminating || c.outages > 0 {
 			return false
 		}
-		// What stuck before bootstrap the scheduler may never have seen. What it let in itself, it must repair,
-		// unless that would restart a sound pod above, which no partition can spare.
-		isBelowSoundPod := slices.ContainsFunc(c.pods, func(other *pod) bool { return other.ordinal > p.ordinal && !other.image.broken })
-		isAdvised := isBelowSoundPod && c.hub.document != nil && strings.Contains(c.hub.document.Message, "delete it")
-		return !c.set.isHeld() || !c.set.current.broken && (c.referee.opened[c.index] == nil || isAdvised)
+		// What stuck before bootstrap the scheduler may never have seen. What it let in itself, it must repair.
+		return !c.set.isHeld() || !c.set.current.broken && c.referee.opened[c.index] == nil
 	}
 	for _, p := range c.pods {
 		if isStuck(p) {

@@ -11,6 +11,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
 
 // recreate deletes an ensemble, and creates it again under its name: at once, or when the time is over.
@@ -94,7 +95,8 @@ func (w *world) leavesOutALastMember() bool {
 	}
 	record, err := document.Decode(w.hub.override.Recovery)
 	return err == nil && slices.ContainsFunc(record.Members, func(m v1alpha1.Member) bool {
-		mayVote := m.State == v1alpha1.MemberActive || m.State == v1alpha1.MemberLeaving && !record.Memory.MajorityLost.IsZero()
+		isNeeded := func(t steps.Transition) bool { return t.Member == m.ID && t.Needed }
+		mayVote := m.State == v1alpha1.MemberActive || slices.ContainsFunc(record.Memory.Underway, isNeeded)
 		return mayVote && !slices.Contains(w.hub.policy.names(), m.Cluster)
 	})
 }

@@ -117,7 +117,8 @@ func (w *world) awaitRealMembers() {
 func (w *world) countsEveryPod(members []v1alpha1.Member) bool {
 	return !slices.ContainsFunc(members, func(m v1alpha1.Member) bool {
 		s := w.ensemble.serverFor(m)
-		return s.isUp() && s.home.set != nil && w.hub.document.Reason != v1alpha1.ReasonPaused &&
+		hasPod := s.isUp() || s.pod() != nil && m.State == v1alpha1.MemberActive
+		return hasPod && s.home.set != nil && w.hub.document.Reason != v1alpha1.ReasonPaused &&
 			s.ordinal >= s.home.set.rule.OrdinalStart+w.hub.binding.Spec.AssignedReplicasForCluster(m.Cluster)
 	})
 }

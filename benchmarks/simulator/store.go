@@ -171,11 +171,6 @@ func (s store) writeBinding(patch reconciler.BindingPatch, decision *scheduler.D
 		}
 	})
 	s.ensemble.refresh()
-	if h.document.Reason == v1alpha1.ReasonNoSpareMember {
-		for _, c := range s.clusters {
-			c.helpStuckPods()
-		}
-	}
 	if s.onDecision != nil {
 		s.onDecision(h.document)
 	}

@@ -17,16 +17,18 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 )
 
-// pathStrategy is where the generated override sets the update partition.
-const pathStrategy = "/spec/updateStrategy"
+// holdsTemplate is true of the generated override's update partition, and of its pin.
+func holdsTemplate(patch policyv1alpha1.PlaintextOverrider) bool {
+	return patch.Path == "/spec/updateStrategy" || patch.Path == "/spec/template"
+}
 
-// lift removes the partition and the finalizer, touches nothing else, and reports whether either was there.
+// lift removes those and the finalizer, touches nothing else, and reports whether any was there.
 func lift(override *policyv1alpha1.OverridePolicy) bool {
 	changed := controllerutil.RemoveFinalizer(override, delivery.Finalizer)
 	for i := range override.Spec.OverrideRules {
 		patches := &override.Spec.OverrideRules[i].Overriders.Plaintext
 		before := len(*patches)
-		*patches = slices.DeleteFunc(*patches, func(patch policyv1alpha1.PlaintextOverrider) bool { return patch.Path == pathStrategy })
+		*patches = slices.DeleteFunc(*patches, holdsTemplate)
 		changed = changed || len(*patches) < before
 	}
 	return changed

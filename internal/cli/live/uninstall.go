@@ -18,6 +18,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/hub"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/settings"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/workload"
 )
 
@@ -154,6 +155,10 @@ func changeUnderway(binding *workv1alpha2.ResourceBinding) string {
 	}
 	if !doc.Memory.Override.Rolling || hub.KindOf(binding) != settings.KindStatefulSet {
 		return ""
+	}
+	// The counts of a cluster with a pin may speak of an earlier template.
+	if slices.ContainsFunc(doc.Memory.Hosts, func(h steps.Host) bool { return h.Pinned != "" }) {
+		return "a cluster is open to a template change, and only the scheduler can finish that"
 	}
 	for i := range binding.Status.AggregatedStatus {
 		item := &binding.Status.AggregatedStatus[i]

@@ -50,7 +50,7 @@ func Placement(from Stages) Draft {
 	if triggered := seen.Spec.RescheduleTriggeredAt; triggered != nil && from.Target.AnswersRebalancer(seen, state.Goal) {
 		doc.Memory.Answered = triggered.UTC()
 	}
-	doc.Memory.Pins = pinsOf(state, seen)
+	doc.Memory.Pins = pinsOf(&doc.Memory, seen)
 	describeSettings(doc, seen.Subject)
 	describeLeaders(doc, seen)
 	// An expired certificate stops the reports, and must not silence its own alert.
@@ -86,23 +86,6 @@ func Placement(from Stages) Draft {
 		draft.Held = &framework.Refusal{Reason: doc.Reason, Message: doc.Message}
 	}
 	return draft
-}
-
-// pinsOf keeps the text of a template that the hub no longer has, for as long as a host is confined to it.
-func pinsOf(state *steps.State, seen *observe.Observation) (pins map[string]string) {
-	for i := range state.Hosts {
-		digest := state.Hosts[i].Pinned
-		if digest == "" {
-			continue
-		}
-		if pins == nil {
-			pins = map[string]string{}
-		}
-		if pins[digest] = seen.Stored.Memory.Pins[digest]; digest == seen.Template.PodDigest {
-			pins[digest] = seen.Template.PodText
-		}
-	}
-	return pins
 }
 
 func describeSettings(doc *document.Document, subject *observe.Subject) {

@@ -110,7 +110,7 @@ type Work struct {
 	OrdinalStart int32
 	// Rule is our override as it was applied.
 	Rule Rule
-	// TemplateOverridden says that another policy changes the pod template before ours is applied.
+	// TemplateOverridden says that another policy changes the pod template.
 	TemplateOverridden bool
 	// CountSetBy names an override policy that sets the count, or is "".
 	CountSetBy string
@@ -144,16 +144,16 @@ func rulesFor(doc *document.Document) map[string]Rule {
 	state, rules := doc.State(), make(map[string]Rule, len(doc.Memory.Hosts))
 	for i := range state.Hosts {
 		host := &state.Hosts[i]
-		rule := Rule{Override: shared, OrdinalStart: host.OrdinalStart}
+		rule, pods := Rule{Override: shared, OrdinalStart: host.OrdinalStart}, doc.Memory.PodsIn(host.Name)
 		if shared.Rolling && state.HoldsTemplate(host) {
 			rule.Partition = BlockingPartition + host.Nudges
 		} else if shared.Rolling {
 			rule.Partition = max(rule.Partition, state.KeptFromCure(host))
-			rule.Template = doc.Memory.Pins[host.Pinned]
+			if pin, isPinned := doc.Memory.Pins[host.Name]; isPinned && host.Pinned != "" {
+				pods = pin
+			}
 		}
-		if set := doc.Memory.Zones.Sets[host.Name]; set.IsEnforced() {
-			rule.AffinityPath, rule.Affinity, rule.Spread = set.AffinityPath, set.Affinity, set.Spread
-		}
+		rule.Template, rule.AffinityPath, rule.Affinity, rule.Spread = pods.Template, pods.AffinityPath, pods.Affinity, pods.Spread
 		rules[host.Name] = rule
 	}
 	return rules

@@ -9,6 +9,7 @@ import (
 	"github.com/karmada-io/karmada/pkg/util/names"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
@@ -91,10 +92,10 @@ func mustJSON[T any](value T) string {
 	return string(data)
 }
 
-// canonical rewrites JSON with sorted keys, as it comes back from the API server.
+// canonical rewrites JSON with sorted keys and exact integers, as it comes back from the API server.
 func canonical(data []byte) string {
 	var value any
-	if json.Unmarshal(data, &value) != nil {
+	if utiljson.Unmarshal(data, &value) != nil {
 		return ""
 	}
 	return mustJSON(value)

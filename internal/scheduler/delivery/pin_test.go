@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"testing"
+	"time"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
@@ -10,10 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/document"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
 
 func TestAPinReadsBackAndKnowsWhatItWouldUndo(t *testing.T) {
-	rule := Rule{Override: document.Override{AffinityPath: pathAffinity, Affinity: `{"nodeAffinity":{}}`}, Template: `{"spec":{}}`}
+	rule := Rule{Override: document.Override{AffinityPath: pathAffinity, Affinity: `{"nodeAffinity":{}}`}}
+	rule.Template = `{"spec":{"activeDeadlineSeconds":9223372036854775807}}`
 	ours := appliedOverride{OverrideName(statefulSet), policyv1alpha1.Overriders{Plaintext: rule.patches()}}
 	image := appliedOverride{"theirs", policyv1alpha1.Overriders{ImageOverrider: make([]policyv1alpha1.ImageOverrider, 1)}}
 	label := appliedOverride{"theirs", policyv1alpha1.Overriders{LabelsOverrider: make([]policyv1alpha1.LabelAnnotationOverrider, 1)}}
@@ -25,8 +28,8 @@ func TestAPinReadsBackAndKnowsWhatItWouldUndo(t *testing.T) {
 		undoes           bool
 	}{
 		"ours alone":              {[]appliedOverride{ours}, nil, false},
-		"an image before ours":    {[]appliedOverride{image, ours}, nil, true},
-		"an image after ours":     {[]appliedOverride{ours, image}, nil, false},
+		"an image, listed first":  {[]appliedOverride{image, ours}, nil, true},
+		"an image, listed last":   {[]appliedOverride{ours, image}, nil, true},
 		"a cluster-wide patch":    {[]appliedOverride{ours}, []appliedOverride{env}, true},
 		"a label of the set, too": {[]appliedOverride{label, ours}, nil, false},
 	} {
@@ -39,5 +42,19 @@ func TestAPinReadsBackAndKnowsWhatItWouldUndo(t *testing.T) {
 		if got := ReadWork(statefulSet, work); got != (Work{Rule: rule, TemplateOverridden: c.undoes}) {
 			t.Errorf("%s: the Work shows %+v", name, got)
 		}
+	}
+}
+
+func TestAPinKeepsTheAffinityOfItsOwnTemplate(t *testing.T) {
+	doc := &document.Document{Memory: document.Memory{
+		Override: document.Override{Ordinals: true, Rolling: true, AffinityPath: pathAffinity + "/nodeAffinity", Affinity: "new"},
+		Progress: steps.Progress{Hosts: []steps.Host{{Name: "a", Updating: time.Unix(1, 0), Pinned: "digest"}, {Name: "b"}}},
+		Pins:     map[string]document.Pods{"a": {Template: "pinned", AffinityPath: pathAffinity, Affinity: "old"}},
+	}}
+	doc.Bootstrapped = true
+	rules := rulesFor(doc)
+	if a, b := rules["a"], rules["b"]; a.Template != "pinned" || a.AffinityPath != pathAffinity || a.Affinity != "old" ||
+		b.Template != "" || b.Affinity != "new" {
+		t.Errorf("the rules are %+v", rules)
 	}
 }

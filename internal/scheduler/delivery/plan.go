@@ -63,7 +63,7 @@ func Plan(doc *document.Document, existing *Existing) []Write {
 	return slices.Concat(writes, deleteUnwantedWorks(doc, existing), writeWorks(doc, existing, origin))
 }
 
-// Seize returns the writes to make before a document is restored from its recovery copy. They fail if the copy has changed since
+// Seize returns the writes to make before a document is made from a recovery copy. They fail if the copy has changed since
 // it was read. And they make those of a replaced scheduler fail, which may yet deliver the lost document.
 func Seize(existing *Existing, bindingVersion string) (writes []Write) {
 	if o := existing.Override; o != nil && o.Recovery != "" {

@@ -49,12 +49,14 @@ func ReadWork(workload v1alpha1.Workload, work *workv1alpha1.Work) Work {
 
 	ourName := OverrideName(workload)
 	var ours []policyv1alpha1.PlaintextOverrider
-	for i, item := range namespaced {
+	for _, item := range namespaced {
 		if item.PolicyName == ourName {
 			ours = item.Overriders.Plaintext
-			view.TemplateOverridden = slices.ContainsFunc(slices.Concat(clusterWide, namespaced[:i]), changesTemplate)
 		}
 	}
+	// Karmada lists them by name, and applies the less specific ones first. So any other may have come before ours.
+	view.TemplateOverridden = ours != nil && (slices.ContainsFunc(clusterWide, changesTemplate) ||
+		slices.ContainsFunc(namespaced, func(item appliedOverride) bool { return item.PolicyName != ourName && changesTemplate(item) }))
 	view.Rule = readRule(ours)
 
 	otherPolicyAt := func(path string) (other string) {

@@ -36,8 +36,8 @@ type Memory struct {
 	Override Override  `json:"override,omitzero"`
 	Zones    Zones     `json:"zones,omitzero"`
 	Peers    Peers     `json:"peers,omitzero"`
-	// Pins has, by digest, the JSON of each pod template that a host's update is confined to.
-	Pins map[string]string `json:"pins,omitempty"`
+	// Pins has, by host, what its update is confined to.
+	Pins map[string]Pods `json:"pins,omitempty"`
 	// Switch is set for a while after a workload was taken over with the full count in each of several clusters.
 	Switch Switch `json:"switch,omitzero"`
 	// Estimates is what the estimators last said, for `explain`.

@@ -20,7 +20,7 @@ func (o *Observation) StepRules() steps.Rules {
 	rules := o.Settings.StepRules(o.Spec.Replicas)
 	rules.AwaitsOverride = o.Override != document.Override{}
 	rules.Rolling, rules.Partition = o.Override.Rolling, o.Override.Partition
-	rules.Template = o.Template.PodDigest
+	rules.Template = o.TemplateDigest()
 
 	naming := &rules.Naming
 	naming.Workload, naming.Namespace, naming.Service = self.Name, delivery.Namespace(self), o.service()

@@ -59,3 +59,11 @@ func overrideOf(s *settings.Settings, template *workload.Template) document.Over
 	}
 	return override
 }
+
+// TemplateDigest identifies the pod template together with what the settings add to it. It is "" for one that cannot be pinned.
+func (o *Observation) TemplateDigest() string {
+	if o.Template.PodDigest == "" || o.Override.Affinity == "" {
+		return o.Template.PodDigest
+	}
+	return settings.Hash([]string{o.Template.PodDigest, o.Override.Affinity})
+}

@@ -138,7 +138,8 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 	if !r.hearReports(&input) {
 		return r.awaitReports(binding), nil
 	}
-	if binding.Annotations[v1alpha1.AnnotationPlacement] == "" && !isNew(&input) {
+	// The document is about to be made from a recovery copy, if there is one: its own, or that of a deleted workload.
+	if binding.Annotations[v1alpha1.AnnotationPlacement] == "" {
 		if err := r.deliver(ctx, delivery.Seize(&input.Existing, binding.ResourceVersion)); err != nil {
 			return 0, err
 		}

@@ -284,8 +284,10 @@ func TestNoMemberTakesAPodWhoseDeletionIsStillOnItsWay(t *testing.T) {
 		r.clusters["a"].lagging, r.clusters["a"].WorkHasMore = true, hasMore
 		r.aim(counts{"a": 1, "b": 1, "c": 1})
 		r.expectSteps("-a")
-		r.now = r.now.Add(stepTimeout)
 		r.aim(counts{"a": 2, "b": 1, "c": 1})
+		r.now = r.now.Add(stepTimeout)
+		r.expectSteps("")
+		r.clusters["a"].lagging = false
 		r.expectSteps(want)
 	}
 }

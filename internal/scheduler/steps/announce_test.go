@@ -28,3 +28,12 @@ func TestNoReplacementJoinsBeforeEveryClusterKnowsOfTheLoss(t *testing.T) {
 	r.clusters["b"].AwaitsReceipt = false
 	r.expectSteps("+d")
 }
+
+func TestAClusterThatGivesNoReceiptDelaysAFailoverOnlyUntilTheTimeout(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.clusters["b"].AwaitsReceipt, r.clusters["c"].Ready, r.cause = true, false, steps.CauseRepair
+	r.aim(counts{"a": 1, "b": 1, "d": 1})
+	r.expectSteps("-c")
+	r.now = r.now.Add(stepTimeout)
+	r.expectSteps("+d")
+}

@@ -32,7 +32,7 @@ func decode(state State) *ensemble {
 		if !stored.Updating.IsZero() {
 			h.update = &update{
 				host: h, since: stored.Updating, repairs: stored.Repairs, shieldedFor: stored.ShieldedFor,
-				pinned: stored.Pinned, overtaken: stored.Overtaken,
+				pinned: stored.Pinned, overtaken: stored.Overtaken, down: stored.Down,
 			}
 		}
 		e.hosts = append(e.hosts, h)
@@ -44,7 +44,7 @@ func decode(state State) *ensemble {
 		} else {
 			e.underway = append(e.underway, &leave{
 				stepRecord: record, withdrawn: stored.Withdrawn, lost: stored.Lost, released: stored.Released,
-				announcing: stored.Announcing, probed: stored.Probed,
+				announcing: stored.Announcing, probed: stored.Probed, needed: stored.Needed,
 			})
 		}
 	}
@@ -73,7 +73,7 @@ func (e *ensemble) encode() State {
 		}
 		if h.update != nil {
 			stored.Updating, stored.Repairs, stored.ShieldedFor = h.update.since, h.update.repairs, h.update.shieldedFor
-			stored.Pinned, stored.Overtaken = h.update.pinned, h.update.overtaken
+			stored.Pinned, stored.Overtaken, stored.Down = h.update.pinned, h.update.overtaken, h.update.down
 		}
 		state.Hosts = append(state.Hosts, stored)
 	}
@@ -85,7 +85,7 @@ func (e *ensemble) encode() State {
 			stored.Doubtful = step.doubtful
 		case *leave:
 			stored.Withdrawn, stored.Lost, stored.Released = step.withdrawn, step.lost, step.released
-			stored.Announcing, stored.Probed = step.announcing, step.probed
+			stored.Announcing, stored.Probed, stored.Needed = step.announcing, step.probed, step.needed
 		}
 		state.Underway = append(state.Underway, stored)
 	}

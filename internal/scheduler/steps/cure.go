@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
 
 // A template may be the cure for pods that are not ready, so it can reach their host out of turn, with no member spare.
@@ -53,7 +55,7 @@ func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
 		return 0, answer{result: wait, until: othersDue}
 	// The last template stuck on the highest pod, which is also the first to get this one.
 	case !highestAnswers && s.isStuckOnTop(h, status):
-		return 1, answer{}
+		return 1, s.awaitLowerPods(h, status)
 	// Counts do not say whether the stuck pod has this template already, so it gets its time first.
 	case !h.interrupted.IsZero() && !highestAnswers && s.topMakesUpForRestarts(h, status):
 		if due := h.interrupted.Add(s.rules.StepTimeout); !s.isPast(due) {
@@ -72,6 +74,8 @@ func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
 		return 0, notNow
 	case status.Ready == 0 && s.health.ofHost(h.name).ready == 0:
 		return 0, answer{}
+	case status.Ready > status.Updated && s.isInDoubtOnTop(h, status):
+		return 1, s.awaitWordOnTopPod(h, status)
 	case status.Ready == 0 || status.Ready > status.Updated || s.anyAnswers(h, 0, status.Replicas-status.Updated):
 		return 0, notNow
 	}
@@ -83,7 +87,7 @@ func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 	switch {
 	// That template may have come after an update had finished, and before the host was closed again.
 	case h.interrupted.IsZero():
-		return status.Updated == 0 && h.uniform == 0 && status.Ready > 0 && status.Current == status.Replicas-1
+		return status.Updated == 0 && h.tried.Template != 0 && status.Ready > 0 && status.Current == status.Replicas-1
 	// After a rollback, the pods that it never reached count as updated.
 	case status.Updated > 0 && status.TemplateGeneration <= h.tried.Template:
 		return false
@@ -91,6 +95,30 @@ func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 		return true
 	}
 	return (status.Updated == 0 || h.tried.Updated == 1) && status.Current < status.Replicas && h.tried.Updated-s.joinersIn(h) <= 1
+}
+
+// awaitLowerPods is for counts alone. Kubernetes may have gone on to a lower pod just as the host was closed, and that one comes back.
+func (s *situation) awaitLowerPods(h *host, status *Status) answer {
+	if due := h.interrupted.Add(restartAllowance); s.report == nil && status.Ready > 0 && !s.isPast(due) {
+		return answer{result: wait, until: due}
+	}
+	return answer{}
+}
+
+// isInDoubtOnTop reports whether an unfinished update may be stuck on the highest pod, which could not be spared if it is not.
+func (s *situation) isInDoubtOnTop(h *host, status *Status) bool {
+	return s.rules.Gate == v1alpha1.GateReady && !h.interrupted.IsZero() && status.Current < status.Replicas &&
+		s.health.hasMajority() && !s.affords(s.health.voters, s.restart(h))
+}
+
+func (s *situation) awaitWordOnTopPod(h *host, status *Status) answer {
+	if deadline := h.interrupted.Add(s.rules.StepTimeout); !s.isPast(deadline) {
+		return answer{result: wait, until: deadline}
+	}
+	members := s.membersIn(h.name)
+	subject := fmt.Sprintf("cluster %s has a pod that is not ready, and counts do not say which. If a lower pod is stuck on an "+
+		"earlier template, delete it. If pod %s is not ready, replacing that one", h.name, members[len(members)-1].Name)
+	return s.awaitApproval(subject, fmt.Sprint("top", s.sequence, h.name, status.TemplateGeneration, status.Updated, status.Ready))
 }
 
 // topMakesUpForRestarts is for a host whose highest member is down. Kubernetes goes no lower until that one is ready.

@@ -146,7 +146,7 @@ func TestACureReachesOnlyTheStuckPodWhileNoMemberIsSpare(t *testing.T) {
 		r.expectSteps("^a")
 		r.clusters["c"].failing[0] = true
 		r.expectSteps("")
-		r.template = 3
+		r.template, r.now = 3, r.now.Add(30*time.Second)
 		r.expectSteps("^a ^c")
 		if pods := r.clusters["a"].pods; pods[0] != 1 || pods[1] != 3 {
 			t.Errorf("the pods in a have the templates %v, want the correction only in the highest", pods)
@@ -203,7 +203,8 @@ func TestARollbackReachesTwoClustersThatAreStuckOnTop(t *testing.T) {
 func TestACorrectionReachesAPodThatBrokeJustAfterItsUpdate(t *testing.T) {
 	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
 		r := running(t, gate, counts{"a": 2, "b": 1})
-		r.State.Host("a").Uniform, r.clusters["a"].pods[1] = 0, 2
+		a := r.State.Host("a")
+		a.Uniform, a.Tried, r.clusters["a"].pods[1] = 0, steps.Attempt{Template: 1, Updated: 2}, 2
 		r.template, r.broken = 3, 2
 		r.run()
 		r.expect(v1alpha1.PhaseStable, "")
@@ -255,4 +256,35 @@ func TestNoCureWhileAnOrderToLeaveIsOnItsWay(t *testing.T) {
 	r.run()
 	r.template, r.now = 2, r.now.Add(time.Minute)
 	r.expectSteps("")
+}
+
+func TestACureThatWasShieldedGoesOnToTheLowerPods(t *testing.T) {
+	r := running(t, v1alpha1.GateReported, counts{"a": 3, "b": 2})
+	a := r.State.Host("a")
+	a.Uniform, a.Updating, a.Repairs, a.ShieldedFor = 0, r.now, 1, 2
+	r.template, r.clusters["a"].pods = 2, []int64{1, 2, 2}
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+func TestADeletedPodIsNotTakenForOneThatIsStuckOnTop(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 2, "b": 1})
+	r.State.Host("a").Uniform, r.template, r.clusters["a"].terminating[0] = 0, 2, true
+	r.expectSteps("")
+}
+
+func TestACureOfTheTopPodThatCountsLeaveInDoubtAsksFirst(t *testing.T) {
+	for _, approval := range []v1alpha1.Approval{v1alpha1.ApprovalNone, v1alpha1.ApprovalStep} {
+		r := running(t, v1alpha1.GateReady, counts{"a": 3})
+		a := r.State.Host("a")
+		a.Uniform, a.Interrupted, a.Tried = 0, r.now, steps.Attempt{Template: 2, Updated: 2}
+		r.rules.Approval, r.template, r.broken, r.clusters["a"].pods[2] = approval, 3, 2, 2
+		r.run()
+		r.pass(stepTimeout)
+		r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "If pod zk-2 is not ready")
+		r.expectTemplatesInA(1, 1, 2)
+		r.approved = r.Awaiting
+		r.run()
+		r.expectTemplatesInA(3, 3, 3)
+	}
 }

@@ -99,7 +99,7 @@ func (s *situation) podsLinger(h *host) bool {
 	case dispatched > s.podsFor(h):
 		return true
 	default:
-		return h.fence != nil || cluster.Status != nil && cluster.Status.Replicas > dispatched
+		return h.fence != nil || cluster.Status != nil && (cluster.Status.Replicas > dispatched || cluster.Status.dropsPod)
 	}
 }
 

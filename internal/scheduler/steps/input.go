@@ -71,7 +71,7 @@ type Cluster struct {
 	WorkHasMore bool
 	// Delivered says that the Work shows our override and the ConfigMap is applied.
 	Delivered bool
-	// TemplateOverridden says that another override changes the pod template before ours is applied.
+	// TemplateOverridden says that another override changes the pod template.
 	TemplateOverridden bool
 	// AwaitsReceipt says that Karmada has yet to show that the cluster has the peer list with an order to leave.
 	AwaitsReceipt bool

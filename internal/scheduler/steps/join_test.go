@@ -1,6 +1,7 @@
 package steps_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -93,4 +94,25 @@ func TestAFounderThatStartOrderHoldsBackStartsWhenTheOthersLoseTheirMajority(t *
 	r.clusters["b"].failing[0] = true
 	r.run()
 	r.expectDispatch(counts{"b": 4, "c": 1})
+}
+
+func TestNoMemberJoinsInAPodThatAnEarlierCountHasYetToDelete(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	a := r.clusters["a"]
+	a.lagging, a.Status.Replicas, a.Status.Updated, a.Status.Current = true, 2, 2, 2
+	r.aim(counts{"a": 2, "b": 1, "c": 1})
+	r.expectSteps("")
+	a.lagging = false
+	r.expectSteps("+a")
+}
+
+func TestAJoinerThatLeavesAVacancyAgainTakesNoLostPodWithIt(t *testing.T) {
+	r := vacated(t)
+	r.State.Host("a").Surplus, r.State.Host("a").Used, r.Dispatch["a"] = 1, 3, 3
+	r.State.Members = slices.Insert(r.State.Members, 0, v1alpha1.Member{ID: 1, Name: "zk-0", Cluster: "a", State: v1alpha1.MemberLeaving})
+	r.State.Underway = []steps.Transition{{Member: 1, Epoch: r.State.Epoch, Since: r.now, Withdrawn: true}}
+	r.aim(counts{"a": 1, "b": 2, "c": 1, "d": 1, "e": 1})
+	if r.decide(); r.Dispatch["a"] != 3 || r.State.Members[0].ID == 1 {
+		t.Errorf("spec.clusters is %v, and the members are %s", r.Dispatch, r.members())
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // leave takes a member out, and then its pod. It never aborts: the member may already have lost its vote. See keepNeededLeaver.
@@ -14,6 +15,8 @@ type leave struct {
 	withdrawn bool
 	// lost marks a member that was down.
 	lost bool
+	// needed says that the members who stay have no majority, so that they cannot have removed this one.
+	needed bool
 	// released is set once the member no longer counts as a voter.
 	released bool
 	// announcing keeps the pod, under gate Ready, until the order to leave has reached every cluster. A pod that
@@ -77,6 +80,7 @@ func (l *leave) describe(s *situation) v1alpha1.Step {
 }
 
 func (l *leave) observe(s *situation) {
+	l.needed = !l.withdrawn && !l.lost && s.health.voters.Ready < model.Majority(s.counts().Total())
 	switch {
 	case !l.released && s.rules.Gate == v1alpha1.GateReady:
 		l.released, l.announcing = true, true
@@ -104,7 +108,7 @@ func (l *leave) release(s *situation) {
 	mayHaveVoted := !l.withdrawn || s.rules.Gate == v1alpha1.GateReady
 	if (l.lost || !s.seen.Cluster(h.name).Ready) && mayHaveVoted {
 		h.surplus += before - s.podsFor(h)
-	} else {
+	} else if s.podsFor(h) < before {
 		h.surplus = 0
 	}
 }
@@ -120,8 +124,8 @@ func (l *leave) check(s *situation) answer {
 	// Without reports, the pod's going is the only sign that the member has.
 	case s.rules.Gate == v1alpha1.GateReady && (!s.seen.Recorded || s.podsLinger(s.host(member.Cluster))):
 		return s.timed(l.since, waitFor(v1alpha1.ReasonWaitingForPods, "waiting for the pod of "+describe(member)+" to go"))
-	// A lost member weighs on the majority until the others have been told.
-	case s.rules.Gate == v1alpha1.GateReady && l.awaitReceipts(s).result != done:
+	// A lost member weighs on the majority until the others have been told. One cluster must not put its replacement off for ever.
+	case s.rules.Gate == v1alpha1.GateReady && l.awaitReceipts(s).result != done && !s.isPast(l.since.Add(s.rules.StepTimeout)):
 		return s.timed(l.since, l.awaitReceipts(s))
 	}
 	return answer{}

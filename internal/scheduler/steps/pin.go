@@ -11,9 +11,9 @@ func (s *situation) mayPin(h *host) bool {
 	return s.rules.Template != "" && !s.seen.Cluster(h.name).TemplateOverridden
 }
 
-// pin takes the present template, unless one is in force. While the shield is up, none is.
+// pin takes the present template, unless one is in force. While the shield is up, none is. With nothing at stake, it lets a new one in.
 func (u *update) pin(s *situation) {
-	if u.pinned == "" || u.shieldedFor != 0 {
+	if u.pinned == "" || u.shieldedFor != 0 || u.pinned != s.rules.Template && !u.isAtStake(s) {
 		members, _ := s.countIn(u.host.name)
 		if u.pinned = ""; members > 1 && u.isAtStake(s) && s.mayPin(u.host) {
 			u.pinned = s.rules.Template
@@ -42,4 +42,12 @@ func (u *update) awaitVerdict(s *situation) answer {
 	waiting := u.waiting(s)
 	waiting.until = earliest(waiting.until, due)
 	return waiting
+}
+
+func (s *situation) warnOfUnpinned(h *host) string {
+	if members, _ := s.countIn(h.name); members < 2 || !s.seen.Cluster(h.name).TemplateOverridden {
+		return ""
+	}
+	return "another override changes the pod template in cluster " + h.name + ", so a second edit would reach its pods at once, " +
+		"and could stop two members; let this update finish first, unless it is stuck"
 }

@@ -50,6 +50,7 @@ func TestACorrectionGetsPastThePin(t *testing.T) {
 		if r.run(); wait > 0 {
 			r.expectTemplatesInA(1, 1, 2)
 			r.pass(wait)
+			r.pass(wait)
 		}
 		r.expectTemplatesInA(3, 3, 3)
 		r.expect(v1alpha1.PhaseStable, "")
@@ -66,4 +67,5 @@ func TestNoPinUndoesAnotherOverride(t *testing.T) {
 	if r.expectOpen("a"); r.State.Host("a").Pinned != "" {
 		t.Error("the template is pinned again")
 	}
+	r.expectWarning("another override changes the pod template in cluster a")
 }

@@ -63,9 +63,9 @@ func (p *planner) observeEnsemble() {
 		p.findings.overrule(reading.split)
 	}
 	p.findings.holdFor(p.refuseCorruption())
+	p.noteUniform()
 	p.followInterruptions()
 	p.noteAbsences()
-	p.noteUniform()
 	p.noteRenewed()
 	p.followTrial()
 	p.hosts = slices.DeleteFunc(p.hosts, func(h *host) bool { return p.isRetired(h) && !p.seen.Cluster(h.name).hasCopy() })

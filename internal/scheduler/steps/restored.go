@@ -20,9 +20,10 @@ const maxEpochGap = 1 << 40
 const lostNudges = 100
 
 // Restore is for a state that was taken from the recovery copy. The lost one may have made changes that a fence would wait for again.
+// The step is larger than a restored hub's, so that the two never come to the same partition.
 func (p *Progress) Restore() {
 	for i := range p.Hosts {
-		p.Hosts[i].Nudges += lostNudges
+		p.Hosts[i].Nudges += 10 * lostNudges
 	}
 }
 

@@ -66,7 +66,7 @@ func (s *situation) awaitNews() answer {
 
 func (p *planner) settleUpdate(h *host) {
 	if over := p.settle(h.update); !over {
-		p.findings.warn(p.warnOfNoSpare())
+		p.findings.warn(p.warnOfNoSpare(), p.warnOfUnpinned(h))
 	} else if len(p.outdated()) > 0 {
 		p.findings.note(waitForLastChange(h.name))
 	}
@@ -77,16 +77,18 @@ func (p *planner) open(h *host, cost disruption, repairs int32) {
 	if p.seen.Conflict != nil || !p.findings.note(p.admit(cost)) {
 		return
 	}
-	// The repair of several pods has just been approved, and the binding holds one approval at a time.
-	if p.rules.Approval == v1alpha1.ApprovalStep && repairs <= 1 {
+	// A cure in doubt has just been approved, and the binding holds one approval at a time.
+	if p.rules.Approval == v1alpha1.ApprovalStep && (repairs == 0 || repairs == 1 && p.isStuckOnTop(h, p.freshStatus(h))) {
 		details := fmt.Sprint(p.sequence, h.name, p.freshStatus(h).TemplateGeneration)
 		if !p.findings.note(p.awaitApproval("the update of cluster "+h.name, details)) {
 			return
 		}
 	}
-	p.beginUpdate(h, repairs)
+	if p.beginUpdate(h, repairs); !cost.cures {
+		h.update.down = p.unreadyVoters(h)
+	}
 	p.findings.note(h.update.waiting(&p.situation))
-	p.findings.warn(p.warnOfNoSpare())
+	p.findings.warn(p.warnOfNoSpare(), p.warnOfUnpinned(h))
 }
 
 func (s *situation) warnOfNoSpare() string {
@@ -104,13 +106,16 @@ func (s *situation) dropUpdates() {
 	s.reassess()
 }
 
-// followInterruptions forgets an unfinished update once every pod of its host is ready.
+// followInterruptions forgets an unfinished update once every pod of its host is ready, and any update once they are all alike.
 func (s *situation) followInterruptions() {
 	for _, h := range s.hosts {
-		if status := s.freshStatus(h); h.interrupted.IsZero() || status != nil && s.podsAreReady(h, status) {
-			h.interrupted, h.tried = time.Time{}, Attempt{}
-		} else {
+		if status := s.freshStatus(h); status != nil && s.podsAreReady(h, status) {
+			h.interrupted = time.Time{}
+		}
+		if !h.interrupted.IsZero() {
 			s.noteAttempt(h)
+		} else if h.uniform != 0 {
+			h.tried = Attempt{}
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 // observe raises and lowers the shield, and lets a cure of the highest pod go on to the others.
 func (u *update) observe(s *situation) {
 	u.pin(s)
+	u.down = min(u.down, s.unreadyVoters(u.host))
 	status := s.freshStatus(u.host)
 	if status == nil {
 		return
@@ -35,7 +36,7 @@ func (u *update) observe(s *situation) {
 // mayGoBelowCure makes the next restart a decision. Kubernetes would begin it as soon as the cured pod is ready.
 func (u *update) mayGoBelowCure(s *situation, status *Status) bool {
 	members := s.membersIn(u.host.name)
-	if u.repairs != 1 || status.Replicas < 2 || status.Updated == 0 || len(members) == 0 {
+	if u.repairs != 1 || u.shieldedFor != 0 || status.Replicas < 2 || status.Updated == 0 || len(members) == 0 {
 		return false
 	}
 	return (s.rules.Gate == v1alpha1.GateReady || s.health.of(members[len(members)-1].ID).answers) &&
@@ -48,7 +49,7 @@ func (u *update) awaitedBelow(s *situation, status *Status) *v1alpha1.Member {
 		return s.member(u.shieldedFor)
 	}
 	// Before the lowest pod, only a report could say when to go on: the old pods may be the unready ones.
-	if status.Updated < 2 || s.report == nil && !s.isUpdated(u.host, status) {
+	if u.repairs == 1 || status.Updated < 2 || s.report == nil && !s.isUpdated(u.host, status) {
 		return nil
 	}
 	members := s.stayingIn(u.host.name)

@@ -97,10 +97,12 @@ type Host struct {
 	Updating time.Time `json:"updating,omitzero"`
 	// Interrupted is when the host was closed again with a pod that is not ready. It lasts until every pod is.
 	Interrupted time.Time `json:"interrupted,omitzero"`
-	// Tried is how far that update got.
+	// Tried is how far the last update got, until the host's pods are seen to have one revision.
 	Tried Attempt `json:"tried,omitzero"`
 	// Repairs counts the pods that the update may replace though no member is spare, since they are not ready.
 	Repairs int32 `json:"repairs,omitempty"`
+	// Down counts the voters that have been down since before the update.
+	Down int32 `json:"down,omitempty"`
 	// ShieldedFor is the member for whose restart the host is closed in the middle of its update.
 	ShieldedFor int32 `json:"shieldedFor,omitempty"`
 	// Pinned identifies the template that the update is confined to. Overtaken is since when the workload has had another.
@@ -136,6 +138,8 @@ type Transition struct {
 	Doubtful bool `json:"doubtful,omitempty"`
 	// Lost marks a leaver that was down, whose pod stays until its replacement is ready.
 	Lost bool `json:"lost,omitempty"`
+	// Needed marks a leaver without which too few voters were last seen to be ready.
+	Needed bool `json:"needed,omitempty"`
 	// Released is set once the leaver no longer counts as a voter. Its pod then goes, unless Announcing is set.
 	Released bool `json:"released,omitempty"`
 	// Announcing keeps the pod until the order to leave has reached every cluster. Probed says that each has since been asked for a status.

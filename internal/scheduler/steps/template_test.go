@@ -62,7 +62,7 @@ func TestCorrectionNeedsNoSpareMember(t *testing.T) {
 		r.run()
 		r.clusters["b"].Ready = true
 		r.expectSteps("")
-		r.template = 3
+		r.template, r.now = 3, r.now.Add(30*time.Second)
 		r.expectSteps("^a ^b ^c")
 		r.expect(v1alpha1.PhaseStable, "")
 	})
@@ -95,6 +95,8 @@ func TestNoMemberJoinsAboveAStuckPod(t *testing.T) {
 	r.expectSteps("-c")
 	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonWaitingForPods, "an update that did not finish")
 	r.template = 3
+	r.expectSteps("")
+	r.now = r.now.Add(30 * time.Second)
 	r.expectSteps("^a +a ^b")
 }
 

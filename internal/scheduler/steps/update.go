@@ -16,6 +16,8 @@ type update struct {
 	since time.Time
 	// repairs counts the pods that may be replaced though no member is spare, since they are not ready.
 	repairs int32
+	// down counts the host's voters that have been down since it was opened in its turn.
+	down int32
 	// shieldedFor is the member for whose restart the host is closed meanwhile, or zero.
 	shieldedFor int32
 	// pinned identifies the only template that can reach the host, or is "".
@@ -210,13 +212,13 @@ func (u *update) missingBelow(s *situation) (missing int32) {
 	switch {
 	case status == nil:
 		return 0
-	// The update accounts for one pod that is not ready, and for none before it has arrived.
+	// Until the update has arrived, it accounts for no pod, and the one that is ready may be a joiner's.
+	case s.report == nil && u.host.fence != nil && status.Generation <= u.host.fence.Generation:
+		return max(0, status.Replicas-status.Ready-int32(len(s.vacancies(u.host))))
+	// Then it accounts for one that is not ready, unless as many were down before it.
 	case s.report == nil:
-		missing = status.Replicas - status.Ready - s.joinersIn(u.host) - int32(len(s.vacancies(u.host)))
-		if fence := u.host.fence; fence == nil || status.Generation > fence.Generation {
-			missing--
-		}
-		return max(0, missing)
+		unready := s.unreadyVoters(u.host)
+		return max(0, unready-1, min(unready, u.down))
 	}
 	for _, member := range s.stayingIn(u.host.name) {
 		if u.host.position(member) < status.Replicas-status.Updated-1 && !s.health.of(member.ID).answers {
@@ -224,6 +226,15 @@ func (u *update) missingBelow(s *situation) (missing int32) {
 		}
 	}
 	return missing
+}
+
+// unreadyVoters goes by a host's counts alone.
+func (s *situation) unreadyVoters(h *host) int32 {
+	status := s.seen.Cluster(h.name).Status
+	if status == nil {
+		return 0
+	}
+	return max(0, status.Replicas-status.Ready-s.joinersIn(h)-int32(len(s.vacancies(h))))
 }
 
 func (u *update) waiting(s *situation) answer {
@@ -265,9 +276,9 @@ func (u *update) nextBesideVacancy(s *situation) *v1alpha1.Member {
 
 func (u *update) end(s *situation, how result) {
 	u.host.update = nil
-	if how == abort {
-		u.host.interrupted, u.host.tried = s.timestamp(), Attempt{}
-		s.noteAttempt(u.host)
+	u.host.tried = Attempt{}
+	if s.noteAttempt(u.host); how == abort {
+		u.host.interrupted = s.timestamp()
 		// Under a pin the status may have the next template's generation, beside the counts of this one.
 		if !u.overtaken.IsZero() && u.host.tried.Template > 1 {
 			u.host.tried.Template--

@@ -50,6 +50,8 @@ const (
 func TestFromObject(t *testing.T) {
 	const pods = "selector: {matchLabels: {app: x}}, template: {spec: {nodeName: n1}}"
 	const plain = "Selector: {matchLabels: {app: x}}, Pod: {spec: {nodeName: n1}}"
+	const text = `{"spec":{"nodeName":"n1"}}`
+	pinned := plain + ", PodText: '" + text + "', PodDigest: '" + settings.Hash(text) + "'"
 	for _, c := range []struct {
 		kind       settings.Kind
 		spec, want string
@@ -57,12 +59,12 @@ func TestFromObject(t *testing.T) {
 		{settings.KindPod, "nodeName: n1", "Pod: {metadata: {name: x}, spec: {nodeName: n1}}"},
 		{settings.KindDeployment, pods + ", strategy: {type: Recreate}", plain},
 		{settings.KindJob, pods + ", completions: 3", plain},
-		{settings.KindStatefulSet, pods + ", updateStrategy: {type: OnDelete}", plain + ", OnDelete: true"},
+		{settings.KindStatefulSet, pods + ", updateStrategy: {type: OnDelete}", pinned + ", OnDelete: true"},
 		{
 			settings.KindStatefulSet,
 			pods + ", serviceName: peers, podManagementPolicy: Parallel, updateStrategy: {rollingUpdate: {partition: " +
 				"2}}, volumeClaimTemplates: [{metadata: {name: data}}]",
-			plain + ", Service: peers, Parallel: true, Partition: 2, Claims: [{metadata: {name: data}}]" +
+			pinned + ", Service: peers, Parallel: true, Partition: 2, Claims: [{metadata: {name: data}}]" +
 				", Needs: [{Kind: Service, Name: peers}]",
 		},
 	} {
