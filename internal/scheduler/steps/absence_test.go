@@ -330,3 +330,17 @@ func TestAMemberWhosePodIsReadyAgainGetsTimeToShowInAReport(t *testing.T) {
 	r.now = r.now.Add(steps.NewsDelay)
 	r.expectDownInA(1, since)
 }
+
+func TestTheLastMemberThatStaysIsNotLostBesideTwoLeavers(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.clusters["c"].Ready, r.cause = false, steps.CauseRepair
+	r.apply()
+	for i, id := range []int32{1, 11} {
+		r.State.Members[i].State = v1alpha1.MemberLeaving
+		r.State.Underway = append(r.State.Underway, steps.Transition{Member: id, Epoch: r.State.Epoch, Since: r.now})
+	}
+	r.aim(counts{"d": 1})
+	if r.decide(); r.State.Members[0].State != v1alpha1.MemberJoining {
+		t.Errorf("the members are %v", r.State.Members)
+	}
+}

@@ -3,6 +3,7 @@ package steps_test
 import (
 	"testing"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
@@ -36,4 +37,17 @@ func TestAClusterThatGivesNoReceiptDelaysAFailoverOnlyUntilTheTimeout(t *testing
 	r.expectSteps("-c")
 	r.now = r.now.Add(stepTimeout)
 	r.expectSteps("+d")
+}
+
+func TestALostPodGivesUpItsRoomOnlyOnceTheOthersHaveTheOrder(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.clusters["b"].AwaitsReceipt, r.clusters["c"].Ready, r.cause = true, false, steps.CauseRepair
+	r.aim(counts{"a": 1, "b": 1, "d": 1})
+	r.expectSteps("-c")
+	r.clusters["c"].Ready, r.refusal = true, &framework.Refusal{Reason: v1alpha1.ReasonInsufficientRoom}
+	r.run()
+	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
+	r.clusters["b"].AwaitsReceipt = false
+	r.run()
+	r.expectDispatch(counts{"a": 1, "b": 1})
 }

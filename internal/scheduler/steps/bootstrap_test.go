@@ -221,6 +221,24 @@ func TestAStatelessGainIsAwaitedAgainWhenTheGoalReturnsToIt(t *testing.T) {
 	r.expectDispatch(counts{"b": 1})
 }
 
+func TestAStatelessGainIsStillAwaitedAfterAHold(t *testing.T) {
+	r := newRig(t, v1alpha1.GateReady)
+	r.rules.Mode, r.rules.AwaitsOverride, r.rules.Rolling = v1alpha1.ModeStateless, false, false
+	r.aim(counts{"a": 1})
+	r.run()
+	r.clusters["b"].failing[0], r.clusters["b"].failing[1] = true, true
+	for _, replicas := range []int32{2, 1} {
+		r.aim(counts{"b": replicas})
+		r.run()
+	}
+	r.refusal = &framework.Refusal{Reason: v1alpha1.ReasonUnsatisfiable}
+	r.run()
+	r.refusal = nil
+	r.aim(counts{"b": 2})
+	r.run()
+	r.expectDispatch(counts{"a": 1, "b": 2})
+}
+
 func TestALeaverThatNoMajorityCouldRemoveReturnsAsAFounder(t *testing.T) {
 	for othersAreDown, want := range map[bool]int{false: 2, true: 3} {
 		deleted, r := running(t, v1alpha1.GateReported, counts{"a": 1, "b": 1, "c": 1}), newRig(t, v1alpha1.GateReported)

@@ -40,8 +40,9 @@ func (s *situation) nudge(h *host) {
 func (s *situation) liftFences() (next time.Time) {
 	for _, h := range s.hosts {
 		cluster := s.seen.Cluster(h.name)
-		// On a restored hub, the copy that this fence speaks of may be gone. The next would count generations from one.
-		if cluster.Suspended && s.seen.Dispatched[h.name] == 0 && len(s.membersIn(h.name)) == 0 {
+		// On a restored hub or document, the copy that this fence speaks of may be gone. The next would count generations from one.
+		isNewCopy := h.fence != nil && cluster.Status != nil && cluster.Status.Replicas == 0 && cluster.Status.Generation < h.fence.Generation
+		if (cluster.Suspended || isNewCopy && s.bootstrapped && s.rules.Rolling) && s.seen.Dispatched[h.name] == 0 && len(s.membersIn(h.name)) == 0 {
 			h.fence = nil
 		}
 		// A lower count that Karmada has yet to take up would later delete the pod of the cluster's next member.

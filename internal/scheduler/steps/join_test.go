@@ -116,3 +116,17 @@ func TestAJoinerThatLeavesAVacancyAgainTakesNoLostPodWithIt(t *testing.T) {
 		t.Errorf("spec.clusters is %v, and the members are %s", r.Dispatch, r.members())
 	}
 }
+
+func TestALeaverStaysIfEveryOtherMemberIsTakenOut(t *testing.T) {
+	r := detailed(t, counts{"a": 1})
+	r.clusters["b"].failing[0] = true
+	r.aim(counts{"b": 1})
+	r.expectSteps("+b")
+	r.State.Members[0].State = v1alpha1.MemberLeaving
+	r.State.Underway = append(r.State.Underway, steps.Transition{Member: 1, Epoch: r.State.Epoch, Since: r.now})
+	r.now = r.now.Add(stepTimeout)
+	r.reports[0].Heartbeat = r.now
+	if r.decide(); r.State.Members[0].State != v1alpha1.MemberJoining {
+		t.Errorf("the members are %v", r.State.Members)
+	}
+}

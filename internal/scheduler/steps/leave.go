@@ -15,7 +15,8 @@ type leave struct {
 	withdrawn bool
 	// lost marks a member that was down.
 	lost bool
-	// needed says that the members who stay have no majority, so that they cannot have removed this one.
+	// needed says that the members who stay have no majority, so that they may not have removed this one.
+	// It is only for gate Reported, whose reporter knows a removed member's data.
 	needed bool
 	// released is set once the member no longer counts as a voter.
 	released bool
@@ -32,11 +33,26 @@ func (s *situation) removal(member *v1alpha1.Member) disruption {
 		stopsReadyVoter: s.health.of(member.ID).mayBeReady,
 		members:         []*v1alpha1.Member{member},
 		endsVote:        true,
+		objection:       s.awaitUnseenRestarts(),
 		shortage: func(left, needed int32) string {
 			return fmt.Sprintf("removing %s would leave %d ready members, and %d are needed; waiting for more to be ready",
 				describe(member), left, needed)
 		},
 	}
+}
+
+// awaitUnseenRestarts waits while the majority rests on counts from before an update, which may since have stopped a pod.
+func (s *situation) awaitUnseenRestarts() answer {
+	voters := s.health.voters
+	for _, h := range s.hosts {
+		if s.report != nil || h.fence == nil || h.update == nil && h.interrupted.IsZero() || s.health.ofHost(h.name).ready == 0 {
+			continue
+		}
+		if voters.Ready--; !voters.HasMajority() {
+			return waitForLastChange(h.name)
+		}
+	}
+	return answer{}
 }
 
 func (s *situation) beginLeave(member *v1alpha1.Member) {
@@ -55,13 +71,24 @@ func (s *situation) beginLeave(member *v1alpha1.Member) {
 	step.observe(s)
 }
 
+// costOfLeavers is what the voters have yet to lose by the leavers that a report reaches.
+func (s *situation) costOfLeavers() (cost model.Voters) {
+	for _, member := range s.members {
+		if member.State == v1alpha1.MemberLeaving && s.health.of(member.ID).answers {
+			cost.Count, cost.Ready = cost.Count-1, cost.Ready-1
+		}
+	}
+	return cost
+}
+
 // keepNeededLeaver takes back the order to a leaver that still votes, and without which fewer than min-available would be ready.
 // The application holds such a removal up only while it would cost the majority, so a lost member's going would set it off.
 // After a recovery from the leaver it is the only voter, and its step would hold up every replacement.
 // The leaver may have lost its vote since the report, so it goes through the gate as a joiner.
 func (s *situation) keepNeededLeaver() {
 	isJoining := func(m v1alpha1.Member) bool { return m.State == v1alpha1.MemberJoining }
-	if s.health.voters.Ready > max(1, s.rules.MinAvailable) || slices.ContainsFunc(s.members, isJoining) {
+	staying := s.health.voters.Ready + s.costOfLeavers().Ready
+	if staying >= max(1, s.rules.MinAvailable) || slices.ContainsFunc(s.members, isJoining) {
 		return
 	}
 	for i := range s.members {
@@ -80,7 +107,8 @@ func (l *leave) describe(s *situation) v1alpha1.Step {
 }
 
 func (l *leave) observe(s *situation) {
-	l.needed = !l.withdrawn && !l.lost && s.health.voters.Ready < model.Majority(s.counts().Total())
+	l.needed = s.rules.Gate == v1alpha1.GateReported && !l.withdrawn && !l.lost &&
+		s.health.voters.Ready < model.Majority(s.counts().Total())
 	switch {
 	case !l.released && s.rules.Gate == v1alpha1.GateReady:
 		l.released, l.announcing = true, true

@@ -11,9 +11,9 @@ func (s *situation) mayPin(h *host) bool {
 	return s.rules.Template != "" && !s.seen.Cluster(h.name).TemplateOverridden
 }
 
-// pin takes the present template, unless one is in force. While the shield is up, none is. With nothing at stake, it lets a new one in.
+// pin takes the present template, unless one is in force. With nothing at stake, it lets a new one in.
 func (u *update) pin(s *situation) {
-	if u.pinned == "" || u.shieldedFor != 0 || u.pinned != s.rules.Template && !u.isAtStake(s) {
+	if u.pinned == "" || u.pinned != s.rules.Template && !u.isAtStake(s) {
 		members, _ := s.countIn(u.host.name)
 		if u.pinned = ""; members > 1 && u.isAtStake(s) && s.mayPin(u.host) {
 			u.pinned = s.rules.Template

@@ -24,6 +24,11 @@ func Settle(state State, rules Rules, seen Observation) *Position {
 		for _, step := range slices.Clone(p.underway) {
 			p.settle(step)
 		}
+		// The last member that was to stay has failed to join.
+		if len(p.underway) > 0 && p.counts().Total() == 0 {
+			p.keepNeededLeaver()
+			p.reassess()
+		}
 	}
 	return position
 }

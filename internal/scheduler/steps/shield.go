@@ -63,5 +63,9 @@ func (u *update) awaitedBelow(s *situation, status *Status) *v1alpha1.Member {
 func (u *update) needsShield(s *situation, status *Status, awaited *v1alpha1.Member) bool {
 	reached := status.Replicas - u.host.position(awaited)
 	isBack := s.podsAreReady(u.host, status) || s.health.of(awaited.ID).answers && status.Ready >= reached
+	// A lower pod that is deleted gets the template too, and so can be stuck with none above it to shield.
+	if s.report != nil && !s.anyAnswers(u.host, u.host.position(awaited), status.Replicas) {
+		return false
+	}
 	return !isBack && u.isAtStake(s) && !s.affords(s.health.voters, disruption{stopsReadyVoter: true})
 }

@@ -77,3 +77,14 @@ func TestAnOpeningThatWasTakenBackDoesNotPassForTheClosing(t *testing.T) {
 		t.Errorf("after one more change, the open clusters are %q", open)
 	}
 }
+
+func TestNoShieldKeepsACorrectionFromAStuckTopPod(t *testing.T) {
+	r := detailed(t, counts{"a": 3, "c": 2})
+	r.template, r.broken = 2, 2
+	r.expectSteps("^a")
+	r.clusters["a"].pods[1] = 2
+	r.run()
+	r.template = 3
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
+}

@@ -21,7 +21,8 @@ func (p *planner) moveStateless(move func(dispatch model.Counts)) model.Counts {
 	p.paused = p.rules.Replicas == 0
 	if p.setAside == nil {
 		// A gain that this goal does not need is remembered, since the next one may count on it.
-		p.hosts = slices.DeleteFunc(p.hosts, func(h *host) bool { return p.goal == nil || p.hasReady(h, dispatch[h.name]) })
+		atRest := p.goal == nil && p.findings.hold == nil
+		p.hosts = slices.DeleteFunc(p.hosts, func(h *host) bool { return atRest || p.hasReady(h, dispatch[h.name]) })
 	}
 	switch {
 	case p.paused:

@@ -41,7 +41,7 @@ func (s *State) LastVoters() []v1alpha1.Member {
 	e := decode(*s)
 	return slices.DeleteFunc(e.members, func(m v1alpha1.Member) bool {
 		if l := e.leaveOf(m.ID); l != nil {
-			return !l.needed || !l.needsPod()
+			return !l.needed
 		}
 		return m.State != v1alpha1.MemberActive
 	})

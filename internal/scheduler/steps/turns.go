@@ -79,12 +79,8 @@ func (s *situation) stop(member *v1alpha1.Member, purpose v1alpha1.Purpose) disr
 }
 
 // costOfStepsUnderway is the most that the steps which have been admitted can still take from the voters.
-func (s *situation) costOfStepsUnderway() (cost model.Voters) {
-	for _, member := range s.members {
-		if member.State == v1alpha1.MemberLeaving && s.health.of(member.ID).answers {
-			cost.Count, cost.Ready = cost.Count-1, cost.Ready-1
-		}
-	}
+func (s *situation) costOfStepsUnderway() model.Voters {
+	cost := s.costOfLeavers()
 	for _, h := range s.hosts {
 		if h.update == nil && !h.mayStillOpen() || s.health.ofHost(h.name).ready == 0 {
 			continue

@@ -2,6 +2,7 @@ package steps_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -106,4 +107,24 @@ func TestACureBesideALeaverIsNotOpenedAndClosedWithoutEnd(t *testing.T) {
 	r.run()
 	r.pass(time.Minute)
 	r.expectOpen("ac")
+}
+
+func TestNoFailoverRestsOnCountsFromBeforeAnUpdate(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.openA()
+	r.clusters["c"].Ready, r.cause = false, steps.CauseRepair
+	r.aim(counts{"a": 1, "b": 1, "d": 1})
+	r.expectSteps("")
+	r.clusters["a"].lagging = false
+	if steps := r.run(); !strings.HasPrefix(steps, "-c") {
+		t.Errorf("the steps are %q", steps)
+	}
+}
+
+func TestNoStepWaitsForTheGenerationOfACopyThatIsGone(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.State.Hosts = append(r.State.Hosts, steps.Host{Name: "d", Block: 3, Fence: &steps.Fence{Generation: 9, Since: r.now}})
+	r.Dispatch["d"] = 0
+	r.aim(counts{"a": 2, "b": 1, "c": 1})
+	r.expectSteps("+a")
 }
