@@ -14,10 +14,6 @@ func withCPU(name string, cpu int, more string) string {
 	return cluster(name, "region: "+name, fmt.Sprintf(`resourceSummary: {allocatable: {cpu: "%d", memory: 1Ti}}, %s`, cpu, more))
 }
 
-func holdingTwo(name string, cpu int) string {
-	return cluster(name, "region: "+name, fmt.Sprintf(`resourceSummary: {allocatable: {cpu: "%d", memory: 1Ti}, allocated: {cpu: "2"}}`, cpu))
-}
-
 func readyNodes(ready, all int) string {
 	return fmt.Sprintf("nodeSummary: {readyNum: %d, totalNum: %d}", ready, all)
 }
@@ -128,7 +124,7 @@ func TestPlacementsByRoom(t *testing.T) {
 		},
 		{
 			name:   "a scale far beyond the room",
-			input:  holdingTwo("a", 22) + holdingTwo("b", 7) + web(100) + running("Deployment", "a2 b2") + policy("", preferred),
+			input:  withCPU("a", 20, "") + withCPU("b", 5, "") + web(100) + running("Deployment", "a2 b2") + policy("", preferred),
 			target: "a50 b50", says: "cluster a has room for 22 of its 50, cluster b has room for 7 of its 50",
 		},
 		{

@@ -1,11 +1,12 @@
 package capacity_test
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"testing"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/capacity"
 )
@@ -35,22 +36,13 @@ func withNodes(cluster *clusterv1alpha1.Cluster, ready, all int32) *clusterv1alp
 	return cluster
 }
 
-// besides makes a cluster larger by an amount that is taken.
-func besides(taken string, cluster *clusterv1alpha1.Cluster) *clusterv1alpha1.Cluster {
-	summary := cluster.Status.ResourceSummary
-	summary.Allocated = list(taken)
-	for name, amount := range list(taken) {
-		amount.Add(summary.Allocatable[name])
-		summary.Allocatable[name] = amount
-	}
-	return cluster
-}
-
 func TestRoomOnNodes(t *testing.T) {
 	withSidecar := pod("cpu=3")
 	withSidecar.Add(list("cpu=2"))
 	nearlyFull := withNodes(modelled("cpu=400", nil), 100, 100)
 	nearlyFull.Status.ResourceSummary.Allocated = list("cpu=397")
+	behind := modelled("cpu=3", nil)
+	behind.Status.ResourceSummary.Allocated = list("cpu=100m")
 	apart := &capacity.Pod{Size: replica("cpu=100m"), OnePerNode: true}
 	for name, test := range map[string]struct {
 		cluster  *clusterv1alpha1.Cluster
@@ -105,18 +97,15 @@ func TestRoomOnNodes(t *testing.T) {
 			cluster: withNodes(modelled("cpu=16", nil), 3, 4), pod: apart, running: 2, want: 3, basis: capacity.ByOnePerNode,
 		},
 		"the last node is free": {
-			cluster: besides("cpu=3", modelled("cpu=3", usualGrades, 3)), pod: pod("cpu=1500m"), running: 2,
-			want: 3, basis: capacity.ByAverageNode,
+			cluster: modelled("cpu=3", usualGrades, 3), pod: pod("cpu=1500m"), running: 2, want: 3, basis: capacity.ByAverageNode,
 		},
 		"Karmada has not counted the running sidecars": {
-			cluster: besides("cpu=12", modelled("cpu=8", nil)), pod: withSidecar, running: 4, want: 4, basis: capacity.ByTotals,
-		},
-		"some of the replicas are Pending": {
-			cluster: besides("cpu=5", modelled("cpu=-3", nil)), pod: pod("cpu=1"), running: 5, want: 2, basis: capacity.ByTotals,
+			cluster: modelled("cpu=8", nil), pod: withSidecar, running: 4, want: 4, basis: capacity.ByTotals,
 		},
 		"the summary is from before the replicas started": {
-			cluster: modelled("cpu=3", nil), pod: pod("cpu=1"), running: 2, want: 3, basis: capacity.ByTotals,
+			cluster: behind, pod: pod("cpu=1"), running: 2, want: 3, basis: capacity.ByTotals,
 		},
+		"some of the replicas are Pending": {cluster: modelled("cpu=-3", nil), pod: pod("cpu=1"), running: 5, want: 2, basis: capacity.ByTotals},
 	} {
 		got := capacity.NodesOf(test.cluster).Limit(capacity.Summarize(test.cluster).Room(test.pod, test.running, test.promised), test.pod)
 		if want := (capacity.Room{Replicas: test.want, Basis: test.basis}); got != want {
@@ -132,8 +121,8 @@ func TestRoomOnEqualNodesIsExact(t *testing.T) {
 		nodes, onEach, size := 1+random.Int64N(30), 100+random.Int64N(8000), 50+random.Int64N(4000)
 		fits := nodes * (onEach / size)
 		running := random.Int64N(fits + 1)
-		taken, free := fmt.Sprintf("cpu=%dm", running*size), fmt.Sprintf("cpu=%dm", nodes*onEach-running*size)
-		cluster := besides(taken, modelled(free, usualGrades, int(nodes)))
+		cluster := modelled("", usualGrades, int(nodes))
+		cluster.Status.ResourceSummary.Allocatable[corev1.ResourceCPU] = *resource.NewMilliQuantity(nodes*onEach-running*size, resource.DecimalSI)
 		got := capacity.Summarize(cluster).Room(&capacity.Pod{Size: capacity.Resources{Pods: 1, CPU: size}}, int32(running), capacity.Resources{})
 		if int64(got.Replicas) != fits {
 			t.Fatalf("%d nodes of %dm with %d pods of %dm: room for %d, want %d", nodes, onEach, running, size, got.Replicas, fits)

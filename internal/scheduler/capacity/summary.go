@@ -12,6 +12,8 @@ import (
 type Summary struct {
 	allocatable, free Resources
 	limitPods         bool
+	// countsPods is false of a summary without allocated, as in a file that gives only what is free.
+	countsPods bool
 	// nodes is the zero value if neither the nodeSummary nor the models count any.
 	nodes  Nodes
 	grades []grade
@@ -35,6 +37,7 @@ func Summarize(cluster *clusterv1alpha1.Cluster) *Summary {
 		allocatable: allocatable,
 		free:        allocatable.plus(fromList(reported.Allocated), -1).plus(fromList(reported.Allocating), -1),
 		limitPods:   limitPods || len(reported.Allocatable) == 0,
+		countsPods:  len(reported.Allocated) > 0,
 		nodes:       NodesOf(cluster),
 		grades:      gradesOf(cluster),
 	}
@@ -87,20 +90,22 @@ func gradesOf(cluster *clusterv1alpha1.Cluster) (grades []grade) {
 // higher of two: as if what is free were spread evenly over the nodes, and by the resource models, which are a lower bound.
 func (s *Summary) Room(pod *Pod, running int32, promised Resources) Room {
 	// Were the workload's own replicas not given back, placing one more could lower the count.
-	// A summary that is behind has not counted them all, and no cluster holds more than it would if it were empty.
 	own := int64(running)
-	cpu := min(s.allocatable.CPU, s.free.CPU-promised.CPU+own*(pod.Size.CPU-pod.Uncounted.CPU))
-	memory := min(s.allocatable.Memory, s.free.Memory-promised.Memory+own*(pod.Size.Memory-pod.Uncounted.Memory))
+	cpu := s.free.CPU - promised.CPU + own*(pod.Size.CPU-pod.Uncounted.CPU)
+	memory := s.free.Memory - promised.Memory + own*(pod.Size.Memory-pod.Uncounted.Memory)
 
 	byTotals := int64(Unlimited)
 	if s.limitPods {
-		byTotals = min(s.allocatable.Pods, s.free.Pods-promised.Pods+own)
+		byTotals = s.free.Pods - promised.Pods + own
 	}
 	byTotals = within(within(byTotals, cpu, pod.Size.CPU), memory, pod.Size.Memory)
 	// An extended resource is usually on a few of the nodes, so only its total says anything.
 	for name, each := range pod.Size.Other {
-		free := s.free.Other[name] - promised.Other[name] + own*(each-pod.Uncounted.Other[name])
-		byTotals = within(byTotals, min(s.allocatable.Other[name], free), each)
+		byTotals = within(byTotals, s.free.Other[name]-promised.Other[name]+own*(each-pod.Uncounted.Other[name]), each)
+	}
+	// A summary that is behind has not counted all the replicas that it is given back.
+	if s.countsPods {
+		byTotals = min(byTotals, s.roomIfEmpty(pod.Size))
 	}
 	if s.nodes.All == 0 {
 		return roomOf(byTotals, ByTotals)
@@ -124,6 +129,14 @@ func (s *Summary) Room(pod *Pod, running int32, promised Resources) Room {
 	default:
 		return roomOf(evenly, ByAverageNode)
 	}
+}
+
+func (s *Summary) roomIfEmpty(replica Resources) int64 {
+	room := within(within(Unlimited, s.allocatable.CPU, replica.CPU), s.allocatable.Memory, replica.Memory)
+	if s.limitPods {
+		return min(room, s.allocatable.Pods)
+	}
+	return room
 }
 
 // roomByModels counts the further replicas that surely fit, node by node.
