@@ -81,21 +81,13 @@ func (j *join) gate(s *situation) answer {
 		if !j.isReported(s) || !s.health.of(j.member).answers {
 			return waitFor(v1alpha1.ReasonWaitingForReport, "waiting for a report that "+describe(member)+" is a voter"+s.lastRefusal())
 		}
-		// The report may be older than the loss of the pod. A status that only lags must not cost a voter its place.
-		if known := s.health.ofHost(h.name); known.ready < known.answering && !s.isPast(j.since.Add(s.rules.StepTimeout)) {
-			return waitForPodOf(member)
-		}
 	default:
 		// Counts do not say which pod is ready, so all must be.
 		if status := s.freshStatus(h); status == nil || !s.podsAreReady(h, status) {
-			return waitForPodOf(member)
+			return waitFor(v1alpha1.ReasonWaitingForPods, "waiting for "+describe(member)+" to be ready")
 		}
 	}
 	return answer{}
-}
-
-func waitForPodOf(member *v1alpha1.Member) answer {
-	return waitFor(v1alpha1.ReasonWaitingForPods, "waiting for "+describe(member)+" to be ready")
 }
 
 func waitToStart(member *v1alpha1.Member) answer {

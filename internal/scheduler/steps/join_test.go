@@ -40,14 +40,6 @@ func (r *rig) expectLastMember(want v1alpha1.MemberState) {
 	}
 }
 
-func TestAJoinerWaitsForItsPodButIsNotTakenOutForIt(t *testing.T) {
-	r := joined(t)
-	r.run()
-	r.expectLastMember(v1alpha1.MemberJoining)
-	r.pass(stepTimeout)
-	r.expectLastMember(v1alpha1.MemberActive)
-}
-
 func TestAJoinerThatVotesIsNotTakenOutForALateOrder(t *testing.T) {
 	r := joined(t)
 	r.now = r.now.Add(stepTimeout)
