@@ -86,8 +86,10 @@ func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
 func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 	switch {
 	// That template may have come after an update had finished, and before the host was closed again.
+	// Counts alone look the same when a lower pod has been deleted.
 	case h.interrupted.IsZero():
-		return status.Updated == 0 && h.tried.Template != 0 && status.Ready > 0 && status.Current == status.Replicas-1
+		return s.rules.Gate == v1alpha1.GateReported && status.Updated == 0 && h.tried.Template != 0 &&
+			status.Ready > 0 && status.Current == status.Replicas-1
 	// After a rollback, the pods that it never reached count as updated.
 	case status.Updated > 0 && status.TemplateGeneration <= h.tried.Template:
 		return false

@@ -201,14 +201,12 @@ func TestARollbackReachesTwoClustersThatAreStuckOnTop(t *testing.T) {
 }
 
 func TestACorrectionReachesAPodThatBrokeJustAfterItsUpdate(t *testing.T) {
-	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
-		r := running(t, gate, counts{"a": 2, "b": 1})
-		a := r.State.Host("a")
-		a.Uniform, a.Tried, r.clusters["a"].pods[1] = 0, steps.Attempt{Template: 1, Updated: 2}, 2
-		r.template, r.broken = 3, 2
-		r.run()
-		r.expect(v1alpha1.PhaseStable, "")
-	})
+	r := running(t, v1alpha1.GateReported, counts{"a": 2, "b": 1})
+	a := r.State.Host("a")
+	a.Uniform, a.Tried, r.clusters["a"].pods[1] = 0, steps.Attempt{Template: 1, Updated: 2}, 2
+	r.template, r.broken = 3, 2
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
 }
 
 func TestAClusterThatIsToBeEmptiedStillGetsACorrection(t *testing.T) {
@@ -270,6 +268,7 @@ func TestACureThatWasShieldedGoesOnToTheLowerPods(t *testing.T) {
 func TestADeletedPodIsNotTakenForOneThatIsStuckOnTop(t *testing.T) {
 	r := running(t, v1alpha1.GateReady, counts{"a": 2, "b": 1})
 	r.State.Host("a").Uniform, r.template, r.clusters["a"].terminating[0] = 0, 2, true
+	r.State.Host("a").Tried = steps.Attempt{Template: 1, Updated: 2}
 	r.expectSteps("")
 }
 
