@@ -42,7 +42,8 @@ func (s *situation) liftFences() (next time.Time) {
 		cluster := s.seen.Cluster(h.name)
 		// On a restored hub or document, the copy that this fence speaks of may be gone. The next would count generations from one.
 		isNewCopy := h.fence != nil && cluster.Status != nil && cluster.Status.Replicas == 0 && cluster.Status.Generation < h.fence.Generation
-		if (cluster.Suspended || isNewCopy && s.bootstrapped && s.rules.Rolling) && s.seen.Dispatched[h.name] == 0 && len(s.membersIn(h.name)) == 0 {
+		mayBeGone := cluster.Suspended || isNewCopy && s.bootstrapped && s.rules.Rolling
+		if mayBeGone && s.seen.Dispatched[h.name] == 0 && len(s.membersIn(h.name)) == 0 {
 			h.fence = nil
 		}
 		// A lower count that Karmada has yet to take up would later delete the pod of the cluster's next member.
