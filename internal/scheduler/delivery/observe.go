@@ -37,14 +37,16 @@ func Observe(doc *document.Document, existing *Existing) Seen {
 	if rules != nil {
 		seen.observeOverride(doc, existing, rules)
 	}
-	lists := PeerLists(doc)
+	lists, receipts := PeerLists(doc), needsReceipts(doc)
 	for _, host := range hostsOf(doc) {
 		arrived := true
 		for _, kind := range workKinds(doc) {
 			arrived = seen.observeGenerated(doc, existing, kind, host.Name, lists) && arrived
 		}
-		if peers := existing.generated(PeersWork, host.Name); needsReceipts(doc) && (peers == nil || !peers.hasReceiptFor(doc)) {
-			seen.AwaitsReceipt = append(seen.AwaitsReceipt, host.Name)
+		if receipts {
+			if peers := existing.generated(PeersWork, host.Name); peers == nil || !peers.hasReceiptFor(doc) {
+				seen.AwaitsReceipt = append(seen.AwaitsReceipt, host.Name)
+			}
 		}
 		seen.Delivered[host.Name] = arrived && (!doc.Memory.Override.Ordinals || seen.Delivered[host.Name])
 	}

@@ -30,20 +30,24 @@ func TestNoReplacementJoinsBeforeEveryClusterKnowsOfTheLoss(t *testing.T) {
 	r.expectSteps("+d")
 }
 
-func TestAClusterThatGivesNoReceiptDelaysAFailoverOnlyUntilTheTimeout(t *testing.T) {
+// lostWithoutReceipt gives up the member in c, and b has not confirmed the order.
+func lostWithoutReceipt(t *testing.T) *rig {
+	t.Helper()
 	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
 	r.clusters["b"].AwaitsReceipt, r.clusters["c"].Ready, r.cause = true, false, steps.CauseRepair
 	r.aim(counts{"a": 1, "b": 1, "d": 1})
 	r.expectSteps("-c")
+	return r
+}
+
+func TestAClusterThatGivesNoReceiptDelaysAFailoverOnlyUntilTheTimeout(t *testing.T) {
+	r := lostWithoutReceipt(t)
 	r.now = r.now.Add(stepTimeout)
 	r.expectSteps("+d")
 }
 
 func TestALostPodGivesUpItsRoomOnlyOnceTheOthersHaveTheOrder(t *testing.T) {
-	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
-	r.clusters["b"].AwaitsReceipt, r.clusters["c"].Ready, r.cause = true, false, steps.CauseRepair
-	r.aim(counts{"a": 1, "b": 1, "d": 1})
-	r.expectSteps("-c")
+	r := lostWithoutReceipt(t)
 	r.clusters["c"].Ready, r.refusal = true, &framework.Refusal{Reason: v1alpha1.ReasonInsufficientRoom}
 	r.run()
 	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})

@@ -122,12 +122,13 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 	actual.takenBack = actual.epoch
 	for _, id := range report.listedOrDue() {
 		member := v1alpha1.Member{ID: id, State: v1alpha1.MemberActive}
+		told := report.about(id)
 		// One that was told to leave may have lost its vote since the report.
-		if told := report.about(id); !report.lists(id) || told != nil && told.State == v1alpha1.MemberLeaving {
+		if !report.lists(id) || told != nil && told.State == v1alpha1.MemberLeaving {
 			member.State = v1alpha1.MemberJoining
 			actual.underway = append(actual.underway, &join{stepRecord: stepRecord{member: id, epoch: actual.epoch, since: s.timestamp()}})
 		}
-		if told := report.about(id); told != nil {
+		if told != nil {
 			member.Name, member.Cluster, member.Address, member.Since = told.Name, told.Cluster, told.Address, told.Since
 		}
 		if refusal := s.restoreMember(actual, old, member); refusal != nil {

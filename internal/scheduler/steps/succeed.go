@@ -15,7 +15,7 @@ func Succeed(state, predecessor State, rules Rules, seen Observation) (State, *f
 		id: state.EnsembleID, epoch: state.Epoch + 1, ran: true, inheritsClaims: true,
 		sequence: state.Sequence, spent: slices.Clone(predecessor.Spent),
 	}
-	for _, member := range predecessor.LastVoters() {
+	for _, member := range predecessor.lastVoters() {
 		if e.host(member.Cluster) == nil {
 			last := predecessor.Host(member.Cluster)
 			e.insertHost(&host{
@@ -36,8 +36,8 @@ func Succeed(state, predecessor State, rules Rules, seen Observation) (State, *f
 	return e.encode(), nil
 }
 
-// LastVoters lists the Active members, and any leaver that the others had no majority to remove. That one may have the only data.
-func (s *State) LastVoters() []v1alpha1.Member {
+// lastVoters lists the Active members, and any leaver that the others had no majority to remove. That one may have the only data.
+func (s *State) lastVoters() []v1alpha1.Member {
 	e := decode(*s)
 	return slices.DeleteFunc(e.members, func(m v1alpha1.Member) bool {
 		if l := e.leaveOf(m.ID); l != nil {
