@@ -16,7 +16,8 @@ func (w *world) approve(digest string) {
 	case doc == nil || doc.Awaiting != digest || h.binding.Annotations[v1alpha1.AnnotationApproved] == digest:
 	case !doc.Memory.Recalled.IsZero() && w.ensemble.founding != 0:
 	case slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.isAskedAboutOldPods() && c.runsOldPod() }),
-		slices.ContainsFunc(w.clusters, (*cluster).hasPodThatIsSaidToBeDown):
+		slices.ContainsFunc(w.clusters, (*cluster).hasPodThatIsSaidToBeDown),
+		strings.Contains(doc.Message, "If it is sound") && !w.podsLackASoundTemplate():
 		w.after(time.Minute, func() { w.approve(digest) })
 	default:
 		w.note("the user approves")
@@ -36,5 +37,11 @@ func (c *cluster) runsOldPod() bool {
 func (c *cluster) hasPodThatIsSaidToBeDown() bool {
 	return slices.ContainsFunc(c.pods, func(p *pod) bool {
 		return p.ready && strings.Contains(c.hub.document.Message, fmt.Sprintf("If pod %s-%d is not ready", workloadName, p.ordinal))
+	})
+}
+
+func (w *world) podsLackASoundTemplate() bool {
+	return !w.hub.template.image.broken && slices.ContainsFunc(w.clusters, func(c *cluster) bool {
+		return slices.ContainsFunc(c.pods, func(p *pod) bool { return p.image.broken })
 	})
 }

@@ -76,9 +76,16 @@ func (s *ourScheduler) worksChanged() {
 	s.watches.works.send(func() {
 		for i := range s.clusters {
 			old, next := s.cache.spaces[i].report, spaces[i].report
-			// A first report counts from its second heartbeat, as does one from a clock that was set. No other heartbeat is news.
-			if next != nil && next.report != nil && (old == nil || old.report == nil || old.report.skew != next.report.skew) {
+			// A first report counts from its second heartbeat. Those of a clock that was set
+			// may seem late for a while, and any of them may be the first to count. No other heartbeat is news.
+			switch {
+			case next == nil || next.report == nil:
+			case old == nil || old.report == nil:
 				s.after(v1alpha1.ReportInterval/2, s.poke)
+			case old.report.skew != next.report.skew:
+				for wait := v1alpha1.ReportInterval / 2; wait < 2*v1alpha1.ReportLifetime; wait += v1alpha1.ReportInterval {
+					s.after(wait, s.poke)
+				}
 			}
 		}
 		s.cache.spaces = spaces

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"time"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
@@ -35,9 +36,10 @@ type cluster struct {
 	// failedAt is, by ordinal, when a fault stopped a pod, if no pod of that ordinal has been ready since.
 	failedAt map[int32]instant
 	// lacksPod says that a pod has gone through no order of the scheduler's, and that its successor has yet to be created.
-	lacksPod  bool
-	placement *v1alpha1.Placement
-	reporting bool
+	lacksPod bool
+	// placement is the ConfigMap's, and read the last that a running pod has had.
+	placement, read *v1alpha1.Placement
+	reporting       bool
 	// report still has heartbeats, or is nil. lastReport stays when those end.
 	report, lastReport *report
 	// uncollected is the last that an agent wrote while the hub was cut off.
@@ -181,6 +183,7 @@ func (c *cluster) applyGenerated() {
 			}
 		} else if !stored.Terminating {
 			c.placement = stored.placement
+			c.readPlacement()
 		}
 		if stored.Terminating {
 			c.hub.setGenerated(c, kind, nil)
@@ -198,6 +201,12 @@ func (c *cluster) applyGenerated() {
 		}
 	}
 	c.ensemble.refresh()
+}
+
+func (c *cluster) readPlacement() {
+	if slices.ContainsFunc(c.pods, func(p *pod) bool { return p.running }) {
+		c.read = c.placement
+	}
 }
 
 // lagsBehindOurWorks reports whether a peer list that the hub has may have yet to reach the cluster.

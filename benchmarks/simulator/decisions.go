@@ -16,7 +16,7 @@ func (r *referee) deciding(decision *scheduler.Decision, k *knowledge) {
 	if target := decision.Document.Target; target != nil {
 		for _, share := range target.Clusters {
 			c := r.cluster(share.Name)
-			r.overbooked[c.index] = r.overbooked[c.index] || share.Replicas+c.rivalsPods() > c.usualRoom && k.misled[c.index]
+			r.overbooked[c.index] = r.overbooked[c.index] || share.Replicas+c.promisedToRivals() > c.usualRoom && k.misled[c.index]
 			r.tookGap[c.index] = r.tookGap[c.index] || k.hadGap[c.index] && share.Replicas > before.AssignedReplicasForCluster(c.name)
 		}
 	}
@@ -32,7 +32,10 @@ func (r *referee) deciding(decision *scheduler.Decision, k *knowledge) {
 	} else if decision.Previous == nil {
 		r.forgetUntold(decision.Basis)
 	}
-	r.judgeIdentities(doc, k)
+	if doc.Bootstrapped && r.bootstrapped == 0 {
+		r.bootstrapped = doc.Memory.Revision
+	}
+	r.judgeIdentities(old, doc, k)
 	r.judgeFounders(old, doc, k)
 	r.judgeZones(doc)
 	switch {
@@ -93,7 +96,9 @@ func active(doc *document.Document) (count int32) {
 	return count
 }
 
-func (r *referee) judgeIdentities(doc *document.Document, k *knowledge) {
+func (r *referee) judgeIdentities(old, doc *document.Document, k *knowledge) {
+	// A joiner that is taken back was added by the lost hub.
+	adds := old.Reason != v1alpha1.ReasonHubBehind || doc.Memory.TakenBack != doc.Epoch
 	for i, member := range doc.Members {
 		if slices.ContainsFunc(doc.Members[:i], func(m v1alpha1.Member) bool { return m.ID == member.ID || m.Name == member.Name }) {
 			r.object(ruleIdentity, "member %d, pod %s, is listed twice", member.ID, member.Name)
@@ -102,7 +107,7 @@ func (r *referee) judgeIdentities(doc *document.Document, k *knowledge) {
 		if first, listed := r.listed[s.identity]; listed && first != s {
 			r.object(ruleIdentity, "member %d was pod %d in %s, and is now %s in %s",
 				member.ID, first.ordinal, first.home.name, member.Name, member.Cluster)
-		} else if !listed && member.State == v1alpha1.MemberJoining &&
+		} else if adds && !listed && member.State == v1alpha1.MemberJoining &&
 			(!k.ready[s.home.index] || !slices.Contains(k.selected, member.Cluster)) {
 			r.object(ruleFilters, "member %d is to join in %s, which is not ready or not selected", member.ID, member.Cluster)
 		}

@@ -23,9 +23,9 @@ func (w *world) killNode(lasting time.Duration) {
 	if s := w.ensemble.serverIn(c, p); w.detailed && s != nil && s.voter && w.chance(30) {
 		lasting, w.calm = longDeath, max(w.calm, w.now+longDeath)
 		dead, ensembleID := *s, w.hub.document.EnsembleID
-		// A majority that returns with the nodes has had no time for a failover.
+		// A majority that returns with the nodes has had no time for a failover, nor has room that they free.
 		w.after(lasting/2, func() {
-			if w.ensemble.hasQuorum() {
+			if w.ensemble.hasQuorum() && w.referee.hasRoomFor(dead) {
 				w.after(lasting/2, func() { w.referee.judgeFailover(dead, ensembleID) })
 			}
 		})
@@ -42,17 +42,20 @@ func (r *referee) judgeFailover(dead server, ensembleID string) {
 	if doc == nil || doc.EnsembleID != ensembleID || doc.Phase == v1alpha1.PhaseHeld || !r.ensemble.hasQuorum() {
 		return
 	}
-	hasRoom := func(name string) bool {
-		return name != dead.home.name && r.cluster(name).room() > int32(len(r.cluster(name).pods)) && r.mayReplace(dead, name)
-	}
 	stays := slices.ContainsFunc(doc.Members, func(m v1alpha1.Member) bool { return identityOf(m) == dead.identity })
 	state := doc.State()
 	switch host := state.Host(dead.home.name); {
-	case !stays || !slices.ContainsFunc(r.hub.policy.names(), hasRoom):
+	case !stays || !r.hasRoomFor(dead):
 	case !host.Updating.IsZero() || !host.Interrupted.IsZero():
 		r.excuse(excuseDeadInRollout)
 	default:
 		r.object(ruleConverges, "member %d is still listed after %s on a dead node; the document says %s %s: %s",
 			dead.id, longDeath, doc.Phase, doc.Reason, doc.Message)
 	}
+}
+
+func (r *referee) hasRoomFor(dead server) bool {
+	return slices.ContainsFunc(r.hub.policy.names(), func(name string) bool {
+		return name != dead.home.name && r.cluster(name).room() > int32(len(r.cluster(name).pods)) && r.mayReplace(dead, name)
+	})
 }

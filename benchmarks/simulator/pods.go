@@ -3,6 +3,7 @@ package main
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -118,7 +119,7 @@ func (c *cluster) helpStuckPods() {
 			return false
 		}
 		// What stuck before bootstrap the scheduler may never have seen. What it let in itself, it must repair.
-		return !c.set.isHeld() || !c.set.current.broken && c.referee.opened[c.index] == nil
+		return !c.set.isHeld() || !c.set.current.broken && (c.referee.opened[c.index] == nil || c.isToldToDelete(p))
 	}
 	for _, p := range c.pods {
 		if isStuck(p) {
@@ -131,6 +132,14 @@ func (c *cluster) helpStuckPods() {
 		}
 	}
 }
+
+// isToldToDelete is true of a member's pod that no template can reach without stopping a ready one above it, once the message says so.
+func (c *cluster) isToldToDelete(p *pod) bool {
+	return c.hub.document != nil && strings.Contains(c.hub.document.Message, adviceToDelete) && c.ensemble.serverIn(c, p) != nil &&
+		slices.ContainsFunc(c.pods, func(above *pod) bool { return above.ordinal > p.ordinal && above.ready })
+}
+
+const adviceToDelete = "is stuck on an earlier template, delete it"
 
 func (c *cluster) create(ordinal int32) {
 	p := &pod{ordinal: ordinal, image: c.set.image, created: c.now, orphaned: c.set.orphaned}
@@ -168,6 +177,7 @@ func (c *cluster) start(p *pod, notBefore instant) {
 	c.at(p.startAt, func() {
 		if c.now == p.startAt && c.outages == 0 && !p.terminating && !p.image.broken && !p.running && !p.orphaned {
 			p.running = true
+			c.readPlacement()
 			c.note("pod %d runs in %s", p.ordinal, c.name)
 			c.ensemble.refresh()
 		}

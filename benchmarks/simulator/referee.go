@@ -39,6 +39,8 @@ type referee struct {
 	opened    [maxClusters]*knowledge
 	// rolling is opened, as of the manifest that each cluster runs.
 	rolling [maxClusters]*knowledge
+	// bootstrapped is the revision of the document that first said so. An earlier override opens no cluster, since it closes none.
+	bootstrapped int64
 	// paused is the version of the binding that ended a user's pause, until the cluster has resumed.
 	paused [maxClusters]int
 
@@ -208,7 +210,7 @@ func (r *referee) removing(s server) {
 // arrived is called when a cluster gets a new manifest.
 func (r *referee) arrived(c *cluster) {
 	switch {
-	case c.set == nil || c.set.isHeld():
+	case c.set == nil || c.set.isHeld() || r.hub.cachedOverride == nil || r.hub.cachedOverride.Revision < r.bootstrapped:
 		r.rolling[c.index] = nil
 	case r.rolling[c.index] == nil:
 		r.rolling[c.index] = r.opened[c.index]

@@ -52,6 +52,10 @@ func (a *agent) adopt() {
 	}
 	adoption.Answers = a.askAll(adoption.Placement.Members, 0)
 	err := adoption.Check(false)
+	if errors.Is(err, decide.ErrLastCopy) {
+		a.excuse(excuseForcedRecovery)
+		err = adoption.Check(true)
+	}
 	switch {
 	case err == nil:
 		a.note("the user adopts the data of %s", a.name)

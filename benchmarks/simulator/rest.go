@@ -22,7 +22,7 @@ func (w *world) unrest() string {
 	case w.lostItsRoom():
 	case doc.Phase == v1alpha1.PhaseHeld:
 		complaint = w.doubtHold(doc.Reason)
-	case (doc.Reason == v1alpha1.ReasonReplicaNotReady || doc.Reason == v1alpha1.ReasonStepStalled) &&
+	case (doc.Reason == v1alpha1.ReasonReplicaNotReady || doc.Reason == v1alpha1.ReasonStepStalled || doc.Phase == v1alpha1.PhaseStarting) &&
 		slices.ContainsFunc(w.clusters, w.strandsAPod):
 	case doc.Phase != v1alpha1.PhaseStable || doc.Reason != "":
 		complaint = "it does not come to rest"
@@ -57,8 +57,10 @@ func (w *world) comeToRest() {
 // strandsAPod reports whether a pod has no node because of a stale summary. Only an estimator could tell the scheduler so.
 func (w *world) strandsAPod(c *cluster) bool {
 	overbooked := slices.ContainsFunc(w.worlds, func(other *world) bool { return other.referee.overbooked[c.index] })
-	return w.scheduler.options.Estimator == nil && overbooked && c.allPods() > c.room() &&
-		(w.mode == v1alpha1.ModeStateless || len(w.hub.document.Steps) == 0)
+	// A joiner without a node must be taken out again.
+	changesMembers := slices.ContainsFunc(w.hub.document.Steps, func(s v1alpha1.Step) bool { return s.Action != v1alpha1.ActionUpdate })
+	return w.scheduler.options.Estimator == nil && overbooked && c.allPods() > c.room() && c.boundPods() < int32(len(c.pods)) &&
+		(w.mode == v1alpha1.ModeStateless || !changesMembers)
 }
 
 // lostItsRoom reports whether the workload is stuck with a pod that has no node, because a deleted pod's room was given away.

@@ -106,6 +106,9 @@ func (s *ourScheduler) reconcile() {
 	case s.run.conflicted || s.run.decision == nil:
 		// The history must not end with writes still to make, or while the reconciler waits for a heartbeat.
 		s.after(wait, s.poke)
+		if s.run.conflicted && s.now < s.calm {
+			s.retries++
+		}
 	default:
 		s.alarm = s.now + wait
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"strconv"
+	"strings"
 	"time"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
@@ -173,6 +174,11 @@ func (s store) writeBinding(patch reconciler.BindingPatch, decision *scheduler.D
 	s.ensemble.refresh()
 	if s.onDecision != nil {
 		s.onDecision(h.document)
+	}
+	if strings.Contains(h.document.Message, adviceToDelete) {
+		for _, c := range s.clusters {
+			c.helpStuckPods()
+		}
 	}
 	if awaiting := h.document.Awaiting; awaiting != "" {
 		s.after(s.between(time.Second, 20*time.Second), func() { s.approve(awaiting) })

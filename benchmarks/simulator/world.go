@@ -29,6 +29,8 @@ type history struct {
 	worlds []*world
 	// calm is when the last fault ends.
 	calm instant
+	// retries counts the decisions that a conflict made the scheduler repeat while faults lasted.
+	retries int
 	outcome
 	tracing bool
 }
@@ -112,7 +114,7 @@ func (h *history) play() {
 	for h.violation == nil {
 		next := &slices.MinFunc(h.worlds, func(a, b *world) int { return cmp.Compare(a.scheduler.alarm, b.scheduler.alarm) }).scheduler
 		switch {
-		case h.now > h.calm+patience || h.decisions > maxDecisions*len(h.worlds):
+		case h.now > h.calm+patience || h.decisions-h.retries > maxDecisions*len(h.worlds):
 			w := cmp.Or(h.restless(), h.worlds[0])
 			w.object(ruleConverges, "long after the last fault, %s", cmp.Or(w.unrest(), "the scheduler keeps writing"))
 		case len(h.events) > 0 && h.events[0].at <= next.alarm:

@@ -47,7 +47,7 @@ var guards = []guard{
 	always("planner/report-fresh", steps+"reports.go", "!s.isPast(s.expiryOf(report))"),
 	never("planner/update-aborts", steps+"update.go", "u.endangers(s, status)"),
 	never("planner/shield", steps+"shield.go", "!isBack && u.isAtStake(s)"),
-	never("planner/pin", steps+"pin.go", "members > 1"),
+	never("planner/pin", steps+"pin.go", `s.rules.Template != ""`),
 	always("planner/founders-proof", steps+"recall.go", "p.findings.note(p.awaitProof())"),
 	always("planner/hub-behind", steps+"restored.go", "report.Epoch <= s.epoch"),
 

@@ -14,6 +14,9 @@ import (
 // ErrDeleteClaim is the advice in a refusal of data that the member's ensemble has no use for.
 var ErrDeleteClaim = errors.New("delete this pod's claim and the pod")
 
+// ErrLastCopy is the advice in a refusal of retired data, when the claims that should have newer data are empty.
+var ErrLastCopy = errors.New("unless you can bring their volumes or a newer backup back, --force takes this data")
+
 // Adoption is all that the command adopt goes by.
 type Adoption struct {
 	// Local has the volume's contents, and the placement of the ensemble that is to take them.
@@ -71,8 +74,12 @@ func (a Adoption) Check(force bool) error {
 		return fmt.Errorf("the data is that of a retired member, and the ensemble serves without it: %w, and the member joins empty",
 			ErrDeleteClaim)
 	}
-	if force {
+	if force || a.isNeededLeaver() {
 		return nil
+	}
+	if a.isRetired() && a.successorsAreEmpty() {
+		return fmt.Errorf("the data is that of a retired member, and may lack the last writes%s. Those are empty now: %w",
+			a.newerClaims(a.Former()), ErrLastCopy)
 	}
 	if a.isRetired() {
 		return fmt.Errorf("the data is that of a retired member, and lacks every write since it left%s. "+
@@ -101,16 +108,54 @@ func (a Adoption) isRetired() bool {
 	})
 }
 
-// newerClaims names the other members that a former placement kept, as a sentence to append.
-func (l Local) newerClaims(former *v1alpha1.Placement) string {
-	if former == nil {
-		return ""
+// isNeededLeaver is true of a member that was only told to leave, beside one that was to stay and has been adopted.
+// Those may have no quorum without it, and their own logs keep it from undoing a later write.
+func (a Adoption) isNeededLeaver() bool {
+	old, former := a.Identity, a.Former()
+	isLeaver := func(m v1alpha1.Member) bool { return old.Is(former.EnsembleID, m) && m.State == v1alpha1.MemberLeaving }
+	if former == nil || !slices.ContainsFunc(former.Members, isLeaver) || a.Answers.LastRecovery(old.EnsembleID, old.Recovery) != old.Recovery {
+		return false
 	}
-	var names []string
-	for _, member := range former.Members {
-		if member.State != v1alpha1.MemberLeaving && (member.Name != l.Pod || member.Cluster != l.Cluster) {
-			names = append(names, fmt.Sprintf("%s in cluster %s", member.Name, member.Cluster))
+	return slices.ContainsFunc(a.successors(former), func(m v1alpha1.Member) bool {
+		peer := a.answerFromClaimOf(m)
+		return peer != nil && peer.Identity.AwaitsQuorum && peer.Identity.Recovery == old.Recovery
+	})
+}
+
+// answerFromClaimOf returns what the pod says that now has a former member's claim, or nil.
+func (a Adoption) answerFromClaimOf(old v1alpha1.Member) *state.Status {
+	for _, member := range a.Placement.Members {
+		if member.Name == old.Name && member.Cluster == old.Cluster {
+			return a.Answers[member.ID].Status
 		}
+	}
+	return nil
+}
+
+// successorsAreEmpty reports whether each member that the former placement kept has a pod on its claim, which answers that it has no data.
+func (a Adoption) successorsAreEmpty() bool {
+	successors := a.successors(a.Former())
+	return len(successors) > 0 && !slices.ContainsFunc(successors, func(old v1alpha1.Member) bool {
+		peer := a.answerFromClaimOf(old)
+		return peer == nil || peer.ForeignData || peer.Identity.EnsembleID != ""
+	})
+}
+
+// successors lists the other members that a former placement kept. That placement may be nil.
+func (l Local) successors(former *v1alpha1.Placement) []v1alpha1.Member {
+	if former == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(former.Members), func(m v1alpha1.Member) bool {
+		return m.State == v1alpha1.MemberLeaving || m.Name == l.Pod && m.Cluster == l.Cluster
+	})
+}
+
+// newerClaims names those, as a sentence to append.
+func (l Local) newerClaims(former *v1alpha1.Placement) string {
+	var names []string
+	for _, member := range l.successors(former) {
+		names = append(names, fmt.Sprintf("%s in cluster %s", member.Name, member.Cluster))
 	}
 	if len(names) == 0 {
 		return ""

@@ -30,6 +30,13 @@ func TestCheckAdoption(t *testing.T) {
 			a.Answers[2] = idle(2)
 			a.Answers[2].Identity.EnsembleID, a.Answers[2].Identity.Recovery = "old", state.Recovery{Count: 1, From: 2}
 		}
+		adopted = func(a *Adoption) {
+			a.Answers[2] = idle(2)
+			a.Answers[2].Identity.Adopted, a.Answers[2].Identity.AwaitsQuorum = true, true
+		}
+		empty = func(id int32) edit {
+			return func(a *Adoption) { a.Answers[id] = state.Answer{Status: &state.Status{}} }
+		}
 		stock = func(voters int) edit {
 			return func(a *Adoption) { a.Contents, a.Saved, a.OldVoters = state.Contents{}, nil, voters }
 		}
@@ -39,20 +46,24 @@ func TestCheckAdoption(t *testing.T) {
 		want      string
 		forceable bool
 	}{
-		"a last member":                      {nil, "<nil>", true},
-		"late, beside its own quorum":        {[]edit{serving}, "<nil>", true},
-		"beside another founding":            {[]edit{serving, another}, "db-1 in cluster c0 belongs to an ensemble", false},
-		"another member's":                   {[]edit{otherID}, "the data is member 2's", false},
-		"a leaver":                           {[]edit{leaving}, "retired", true},
-		"one that was dropped":               {[]edit{dropped}, "db-2 in cluster c0, db-10 in cluster c1", true},
-		"a predecessor":                      {[]edit{reused}, "retired", true},
-		"one that only others know retired":  {[]edit{peerKnows}, "db-11 in cluster c1", true},
-		"one of a lost majority":             {[]edit{recovered}, "retired", true},
-		"a retired one beside a quorum":      {[]edit{dropped, serving}, "serves without it", false},
-		"three founders after three voters":  {[]edit{stock(3)}, "<nil>", true},
-		"or after four":                      {[]edit{stock(4)}, "<nil>", true},
-		"but not after five":                 {[]edit{stock(5)}, "with 5 replicas", true},
-		"a stock server's beside a founding": {[]edit{stock(3), serving}, "founded without", false},
+		"a last member":                            {nil, "<nil>", true},
+		"late, beside its own quorum":              {[]edit{serving}, "<nil>", true},
+		"beside another founding":                  {[]edit{serving, another}, "db-1 in cluster c0 belongs to an ensemble", false},
+		"another member's":                         {[]edit{otherID}, "the data is member 2's", false},
+		"a leaver":                                 {[]edit{leaving}, "retired", true},
+		"a leaver that an adopted member may need": {[]edit{leaving, adopted}, "<nil>", true},
+		"but not one that was dropped":             {[]edit{dropped, adopted}, "retired", true},
+		"a leaver beside empty claims":             {[]edit{leaving, empty(2), empty(3)}, "Those are empty now", true},
+		"and one that does not answer":             {[]edit{leaving, empty(2)}, "Place the workload", true},
+		"one that was dropped":                     {[]edit{dropped}, "db-2 in cluster c0, db-10 in cluster c1", true},
+		"a predecessor":                            {[]edit{reused}, "retired", true},
+		"one that only others know retired":        {[]edit{peerKnows}, "db-11 in cluster c1", true},
+		"one of a lost majority":                   {[]edit{recovered}, "retired", true},
+		"a retired one beside a quorum":            {[]edit{dropped, serving}, "serves without it", false},
+		"three founders after three voters":        {[]edit{stock(3)}, "<nil>", true},
+		"or after four":                            {[]edit{stock(4)}, "<nil>", true},
+		"but not after five":                       {[]edit{stock(5)}, "with 5 replicas", true},
+		"a stock server's beside a founding":       {[]edit{stock(3), serving}, "founded without", false},
 	} {
 		a := Adoption{Local: healthy(1, 2, 3).known(), Answers: state.Answers{}, Saved: former(5, 1, 2, 3)}
 		a.Identity.EnsembleID, a.Used, a.ApplicationID = "old", true, "app"

@@ -204,6 +204,9 @@ func (l *limits) afterFailures(c *Candidate, bounds Bounds) (Bounds, loss) {
 		return bounds, loss{due: due}
 	}
 	left := c.Running - down
+	if c.Ready && left > 0 {
+		bounds.MaxBesideLost = bounds.Max.Replicas
+	}
 	bounds.Min, bounds.Max, bounds.Stuck = Bound{min(left, l.Seen.Spec.Replicas), stillReachable}, Bound{left, cause}, down
 	return bounds, loss{replicas: down}
 }

@@ -47,6 +47,8 @@ type Bounds struct {
 	MaxUnreserved int32
 	// Stuck counts the lost replicas that the filters would let stay, if no other cluster has room for them.
 	Stuck int32
+	// MaxBesideLost is what a ready cluster with both lost and live members could have by its room, or zero.
+	MaxBesideLost int32
 }
 
 func upTo(replicas int32, cause *model.Cause) Bounds { return Bounds{Max: Bound{replicas, cause}} }

@@ -107,7 +107,7 @@ func (s *Subject) readDocument() (previous, stored *document.Document, damage *f
 				"the recovery copy is damaged: %v; delete the annotation %s too, and the running pods are adopted",
 				err, delivery.AnnotationRecovery)
 		}
-		stored.Memory.Restore()
+		stored.Memory.Restore(s.Now)
 	}
 	stored.Workload, stored.Memory.Revision = self, revision
 	return nil, stored, nil

@@ -37,7 +37,7 @@ func (l *leave) probe(s *situation) {
 	l.probed = true
 	for _, h := range s.hosts {
 		if s.rules.Rolling && s.mustHear(h) && s.isClosed(h) {
-			h.nudges++
+			s.nudge(h)
 			s.setFence(h)
 		}
 	}
@@ -47,19 +47,26 @@ func (l *leave) awaitAnnouncement(s *situation) answer {
 	if !l.probed {
 		return l.awaitReceipts(s)
 	}
-	mayBeReady := model.Voters{Count: s.countVoters()}
 	for _, h := range s.hosts {
-		cluster := s.seen.Cluster(h.name)
-		if s.mustHear(h) && s.isClosed(h) && (!cluster.Delivered || h.fence != nil) {
+		if s.mustHear(h) && s.isClosed(h) && (!s.seen.Cluster(h.name).Delivered || h.fence != nil) {
 			return l.waitToTell(s, h)
-		}
-		if _, staying := s.countIn(h.name); cluster.Ready && cluster.Status != nil {
-			mayBeReady.Ready += min(staying, cluster.Status.Ready)
 		}
 	}
 	// Without a quorum the others cannot have dropped the member, and may need it to get one back.
-	if !mayBeReady.HasMajority() {
+	if !s.mayHaveMajorityLeft() {
 		return waitFor(v1alpha1.ReasonWaitingForPods, "the pod of "+describe(l.subject(s))+" stays until a majority of the others is ready")
 	}
 	return answer{}
+}
+
+// mayHaveMajorityLeft errs high: it takes each cluster's ready pods for those of the members who stay.
+func (s *situation) mayHaveMajorityLeft() bool {
+	voters := model.Voters{Count: s.countVoters()}
+	for _, h := range s.hosts {
+		if cluster := s.seen.Cluster(h.name); cluster.Ready && cluster.Status != nil {
+			_, staying := s.countIn(h.name)
+			voters.Ready += min(staying, cluster.Status.Ready)
+		}
+	}
+	return voters.HasMajority()
 }

@@ -11,92 +11,104 @@ import (
 
 // A template may be the cure for pods that are not ready, so it can reach their host out of turn, with no member spare.
 
-// noteMajority keeps since when the majority has been missing.
-func (s *situation) noteMajority() {
-	if s.health.hasMajority() {
-		s.resumed = time.Time{}
-	}
-	if s.health.hasMajority() || !s.bootstrapped || s.paused || !s.rules.Rolling {
-		s.majorityLost = time.Time{}
-	} else {
-		s.majorityLost = cmp.Or(s.majorityLost, s.timestamp())
-	}
-}
-
-// followTrial keeps a waiting template from passing for a new one after an edit of the count, which raises the generation too.
-func (s *situation) followTrial() {
-	mayWait := func(h *host) bool {
-		status := s.freshStatus(h)
-		return status == nil || !s.isUpdated(h, status)
-	}
-	switch {
-	case s.trialReplicas == nil:
-	case !s.paused && !slices.ContainsFunc(s.hosts, mayWait):
-		s.trialReplicas, s.trialSince = nil, time.Time{}
-	case *s.trialReplicas != s.rules.Replicas:
-		s.trial, s.trialReplicas = s.trial+1, new(s.rules.Replicas)
-	}
+// cure is what is known of the pods that a template would replace out of turn.
+type cure struct {
+	// repairs is how many of them are known not to be ready.
+	repairs int32
+	// approved says that this is the user's word.
+	approved bool
 }
 
 // awaitCure answers done for an outdated host that gets the template out of turn, because the pods that the template
-// would replace are not ready and it may be their cure. repairs is how many of them that is known of.
-func (s *situation) awaitCure(h *host) (repairs int32, cure answer) {
+// would replace are not ready and it may be their cure.
+func (s *situation) awaitCure(h *host) (cure, answer) {
 	status, members, notNow := s.freshStatus(h), s.membersIn(h.name), answer{result: wait}
 	highestAnswers, othersDue := s.health.of(members[len(members)-1].ID).answers, s.disruptionsDue()
+	hasLeaver := len(s.stayingIn(h.name)) < len(members)
 	patience := cmp.Or(s.majorityLost, s.timestamp()).Add(restartAllowance)
 	switch {
 	case s.podsAreReady(h, status):
-		return 0, notNow
+		return cure{}, notNow
 	// Only the unready pod on top may keep Kubernetes from the ready ones below, and that pod may be about to go.
-	case status.Ready > 0 && len(s.stayingIn(h.name)) < len(members):
-		return 0, notNow
+	case status.Ready > 0 && hasLeaver:
+		return cure{}, notNow
 	// The pods may have come back since their status, and would then stop together with another member.
 	case !othersDue.IsZero() && !s.isPast(othersDue):
-		return 0, answer{result: wait, until: othersDue}
+		return cure{}, answer{result: wait, until: othersDue}
 	// The last template stuck on the highest pod, which is also the first to get this one.
-	case !highestAnswers && s.isStuckOnTop(h, status):
-		return 1, s.awaitLowerPods(h, status)
+	case !highestAnswers && !hasLeaver && s.isStuckOnTop(h, status):
+		return cure{repairs: 1}, s.awaitLowerPods(h, status)
 	// Counts do not say whether the stuck pod has this template already, so it gets its time first.
 	case !h.interrupted.IsZero() && !highestAnswers && s.topMakesUpForRestarts(h, status):
 		if due := h.interrupted.Add(s.rules.StepTimeout); !s.isPast(due) {
-			return 0, answer{result: wait, until: due}
+			return cure{}, answer{result: wait, until: due}
 		}
-		return 0, answer{}
+		return cure{}, answer{}
 	// This template was waiting before the majority was lost, so it is not the user's remedy for the loss.
 	// If it is bad and reaches every cluster, the ensemble stays down after the outage.
 	case !s.health.hasMajority() && status.TemplateGeneration <= s.trial:
-		return 0, notNow
+		return cure{approved: true}, s.awaitWordWithoutMajority(status, s.rules.StepTimeout,
+			"a template that was waiting when the majority went stays out, since it may be a bad one")
+	// The first majority to return carries out the order, and may then lack a pod that is still restarting.
+	case !s.health.hasMajority() && status.Ready == 0 && s.hasOrderToLeave():
+		return cure{approved: true}, s.awaitWordWithoutMajority(status, restartAllowance,
+			"the new template stays out, since a member has been told to leave, and the majority may need all the others")
 	// In an election or a short partition no pod is ready either, and a template applied just then would restart them all.
 	case !s.health.hasMajority() && !s.isPast(patience):
-		return 0, answer{result: wait, until: patience}
+		return cure{}, answer{result: wait, until: patience}
 	// A host that the template has reached is a suspect itself, and two such hosts would wait for each other for ever.
 	case s.health.hasMajority() && status.Updated == 0 && s.awaitSuspects(h).result != done:
-		return 0, notNow
+		return cure{}, notNow
 	case status.Ready == 0 && s.health.ofHost(h.name).ready == 0:
-		return 0, answer{}
+		return cure{}, answer{}
 	case status.Ready > status.Updated && s.isInDoubtOnTop(h, status):
-		return 1, s.awaitWordOnTopPod(h, status)
+		return cure{repairs: 1, approved: true}, s.awaitWordOnTopPod(h, status)
 	case status.Ready == 0 || status.Ready > status.Updated || s.anyAnswers(h, 0, status.Replicas-status.Updated):
-		return 0, notNow
+		return cure{}, notNow
 	}
-	return status.Replicas, s.awaitWordOnOldPods(h, status)
+	return cure{repairs: status.Replicas, approved: true}, s.awaitWordOnOldPods(h, status)
+}
+
+// awaitWordWithoutMajority asks once for all hosts. Only the user can know that an earlier template is what stops the pods.
+func (s *situation) awaitWordWithoutMajority(status *Status, patience time.Duration, why string) answer {
+	if s.majorityLost.IsZero() || status.Ready > 0 {
+		return answer{result: wait}
+	}
+	if due := s.majorityLost.Add(patience); !s.isPast(due) {
+		return answer{result: wait, until: due}
+	}
+	subject := why + ". If it is sound, and pods fail for want of it, letting it into every cluster without a ready pod"
+	return s.awaitApproval(subject, fmt.Sprint("remedy", s.majorityLost.Unix(), status.TemplateGeneration))
+}
+
+// isPastHurting is true of a host without a ready pod, in an ensemble without a majority.
+func (s *situation) isPastHurting(h *host) bool {
+	status := s.seen.Cluster(h.name).Status
+	return !s.health.hasMajority() && status != nil && status.Ready == 0
+}
+
+// hasOrderToLeave reports whether the application may have yet to remove a member.
+func (s *situation) hasOrderToLeave() bool {
+	return slices.ContainsFunc(s.underway, func(step memberStep) bool { _, leaves := step.(*leave); return leaves })
 }
 
 // isStuckOnTop reports whether an earlier template has replaced a host's highest pod, and gone no further.
 func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 	switch {
-	// That template may have come after an update had finished, and before the host was closed again.
+	// That template may have come after an update had finished and before the host was closed again, or a restored hub has forgotten it.
 	// Counts alone look the same when a lower pod has been deleted.
 	case h.interrupted.IsZero():
-		return s.rules.Gate == v1alpha1.GateReported && status.Updated == 0 && h.tried.Template != 0 &&
-			status.Ready > 0 && status.Current == status.Replicas-1
+		return s.rules.Gate == v1alpha1.GateReported && h.uniform == 0 && status.Ready > 0 &&
+			status.Current == status.Replicas-1 && (status.Updated == 0 || status.Updated == status.Current)
 	// After a rollback, the pods that it never reached count as updated.
 	case status.Updated > 0 && status.TemplateGeneration <= h.tried.Template:
 		return false
 	case s.report != nil:
 		return true
 	}
-	return (status.Updated == 0 || h.tried.Updated == 1) && status.Current < status.Replicas && h.tried.Updated-s.joinersIn(h) <= 1
+	// A highest pod that was deleted as the host closed is back on the current revision, above the one that is stuck.
+	wentLower := max(h.tried.Updated, h.tried.Replaced)-s.joinersIn(h) > 1
+	return (status.Updated == 0 || h.tried.Updated == 1) && status.Current < status.Replicas && !wentLower
 }
 
 // awaitLowerPods is for counts alone. Kubernetes may have gone on to a lower pod just as the host was closed, and that one comes back.
@@ -109,12 +121,12 @@ func (s *situation) awaitLowerPods(h *host, status *Status) answer {
 
 // isInDoubtOnTop reports whether an unfinished update may be stuck on the highest pod, which could not be spared if it is not.
 func (s *situation) isInDoubtOnTop(h *host, status *Status) bool {
-	return s.rules.Gate == v1alpha1.GateReady && !h.interrupted.IsZero() && status.Current < status.Replicas &&
+	return s.rules.Gate == v1alpha1.GateReady && (!h.interrupted.IsZero() || h.tried.Template != 0) && status.Current < status.Replicas &&
 		s.health.hasMajority() && !s.affords(s.health.voters, s.restart(h))
 }
 
 func (s *situation) awaitWordOnTopPod(h *host, status *Status) answer {
-	if deadline := h.interrupted.Add(s.rules.StepTimeout); !s.isPast(deadline) {
+	if deadline := cmp.Or(h.interrupted, h.started).Add(s.rules.StepTimeout); !s.isPast(deadline) {
 		return answer{result: wait, until: deadline}
 	}
 	members := s.membersIn(h.name)

@@ -95,6 +95,11 @@ func (u *update) hasRival(s *situation) bool {
 // mayStillOpen is true of a host that has just been closed again, since its opening may arrive first.
 func (h *host) mayStillOpen() bool { return !h.interrupted.IsZero() && h.fence != nil }
 
+// mayRestartPods is true of a host that is open, or has yet to show that it was closed again.
+func (s *situation) mayRestartPods(h *host) bool {
+	return s.seen.Cluster(h.name).Ready && (h.update != nil || h.mayStillOpen())
+}
+
 // missingBelow counts the voters that are down below the next pod to restart. Kubernetes does not wait for those.
 func (u *update) missingBelow(s *situation) (missing int32) {
 	status := s.seen.Cluster(u.host.name).Status

@@ -50,3 +50,13 @@ func underBothGates(t *testing.T, test func(*testing.T, v1alpha1.Gate)) {
 		t.Run(string(gate), func(t *testing.T) { test(t, gate) })
 	}
 }
+
+// approve answers the question that is open, and takes the steps that follow.
+func (r *rig) approve() {
+	r.t.Helper()
+	if r.Awaiting == "" {
+		r.t.Fatalf("nothing awaits approval; it is %s %s: %s", r.Phase, r.Reason, r.Message)
+	}
+	r.approved = r.Awaiting
+	r.run()
+}

@@ -22,19 +22,19 @@ func (s *situation) setFence(h *host) {
 	}
 	// The cluster may run what it is sent already, and then no generation would pass the fence:
 	// this change may take back one that has yet to arrive, or repeat one that a restored hub has forgotten.
-	mayRunIt := h.fence != nil || status != nil && status.Replicas != s.seen.Dispatched[h.name]
+	mayRunIt := h.fence != nil || h.lagging || status != nil && status.Replicas != s.seen.Dispatched[h.name]
 	if mayRunIt && s.rules.Rolling && s.bootstrapped {
 		s.nudge(h)
 	}
 	h.fence = &fence
 }
 
-// nudge gives a host a partition that it has not had. A suspension may mean a restored hub, which has forgotten some.
-func (s *situation) nudge(h *host) {
-	if h.nudges++; s.seen.Cluster(h.name).Suspended {
-		h.nudges += lostNudges
-	}
-}
+// nudge gives a host a partition that it has not had.
+func (s *situation) nudge(h *host) { h.nudges = nudged(h.nudges, s.seen.Now) }
+
+// nudged goes by the clock, since a restored hub, a restored document and a workload that is created again have all forgotten
+// some partitions. In steps of two seconds, a partition fits its type until the year 2106.
+func nudged(nudges int32, now time.Time) int32 { return max(nudges+1, int32(now.Unix()/2)) }
 
 // liftFences frees the hosts whose status has caught up, and returns when the next fence times out.
 func (s *situation) liftFences() (next time.Time) {
@@ -72,7 +72,8 @@ func (s *situation) liftFences() (next time.Time) {
 
 // fenceAnew makes one more change to a closed host, which its status must then pass. It returns when that times out.
 func (s *situation) fenceAnew(h *host, generation int64) time.Time {
-	h.fence, h.nudges = &Fence{Since: s.timestamp(), Generation: generation}, h.nudges+1
+	h.fence = &Fence{Since: s.timestamp(), Generation: generation}
+	s.nudge(h)
 	return s.fenceDeadline(h)
 }
 

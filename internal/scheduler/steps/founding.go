@@ -48,11 +48,15 @@ func (s *situation) noteBootstrap() {
 		// The old template may be why no old pod is ready, and a closed host would create them from it again.
 		case status.Ready <= status.Updated:
 			h.update = &update{host: h, since: s.timestamp(), repairs: status.Replicas}
+			h.update.pin(s)
 		default:
 			h.interrupted = s.timestamp()
+			s.noteAttempt(h)
 		}
 		// A status from before the closing says nothing of the pods that a template has reached since.
+		// A copy that is out of reach may still be closed as a deleted workload's was.
 		if h.update == nil {
+			s.nudge(h)
 			s.setFence(h)
 		}
 	}

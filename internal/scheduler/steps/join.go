@@ -63,6 +63,9 @@ func (j *join) check(s *situation) answer {
 	// A leaver that was kept votes all along, and may only be waiting for its order to arrive.
 	case s.seen.StepsPaused || s.health.of(j.member).answers:
 		return s.timed(j.since, gate)
+	// If the joiner has just become ready, Kubernetes is restarting the member below it.
+	case s.mayRestartPods(s.host(member.Cluster)):
+		return s.timed(j.since, gate)
 	case s.admit(j.withdrawal(s)).result != done:
 		gate.message += "; it may have joined, so it stays until a member is spare"
 		return s.timed(j.since, gate)
@@ -115,6 +118,14 @@ func (j *join) end(s *situation, how result) {
 	}
 	s.bar(member.Cluster)
 	s.beginLeave(member)
+}
+
+// hasStalledJoiner reports whether one of a host's members has had its time to join.
+func (s *situation) hasStalledJoiner(h *host) bool {
+	return slices.ContainsFunc(s.underway, func(step memberStep) bool {
+		j, joins := step.(*join)
+		return joins && j.subject(s).Cluster == h.name && s.isPast(j.since.Add(s.rules.StepTimeout))
+	})
 }
 
 // bar keeps new members out of a cluster in which one has failed to join.

@@ -149,12 +149,23 @@ func (l *leave) check(s *situation) answer {
 		return s.timed(l.since, waitFor(v1alpha1.ReasonWaitingForReport, message))
 	case l.announcing:
 		return s.timed(l.since, l.awaitAnnouncement(s))
-	// Without reports, the pod's going is the only sign that the member has.
-	case s.rules.Gate == v1alpha1.GateReady && (!s.seen.Recorded || s.podsLinger(s.host(member.Cluster))):
+	case s.rules.Gate == v1alpha1.GateReady:
+		return l.awaitSigns(s)
+	}
+	return answer{}
+}
+
+// awaitSigns is for gate Ready, under which nothing says that the member has left.
+func (l *leave) awaitSigns(s *situation) answer {
+	member := l.subject(s)
+	switch receipts := l.awaitReceipts(s); {
+	case !s.seen.Recorded || s.podsLinger(s.host(member.Cluster)):
 		return s.timed(l.since, waitFor(v1alpha1.ReasonWaitingForPods, "waiting for the pod of "+describe(member)+" to go"))
 	// A lost member weighs on the majority until the others have been told. One cluster must not put its replacement off for ever.
-	case s.rules.Gate == v1alpha1.GateReady && l.awaitReceipts(s).result != done && !s.isPast(l.since.Add(s.rules.StepTimeout)):
-		return s.timed(l.since, l.awaitReceipts(s))
+	case receipts.result != done && !s.isPast(l.since.Add(s.rules.StepTimeout)):
+		return s.timed(l.since, receipts)
+	case !l.withdrawn && !s.mayHaveMajorityLeft():
+		return s.timed(l.since, waitFor(v1alpha1.ReasonWaitingForPods, "waiting for a majority that can remove "+describe(member)))
 	}
 	return answer{}
 }

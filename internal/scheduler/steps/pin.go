@@ -3,19 +3,19 @@ package steps
 import "time"
 
 // Karmada sends every edit straight to an open host, and Kubernetes begins each template at the highest pod, even while a lower
-// one restarts. No decision can come between the two. So the override that opens a host also pins the template that was admitted,
-// and a later one ends the update, to be admitted in its turn.
+// one restarts, or the host is due to close. No decision can come between the two. So the override that opens a host also pins
+// the template that was admitted, and a later one ends the update, to be admitted in its turn.
 
 // mayPin is false where the pin would undo another override.
 func (s *situation) mayPin(h *host) bool {
 	return s.rules.Template != "" && !s.seen.Cluster(h.name).TemplateOverridden
 }
 
-// pin takes the present template, unless one is in force. With nothing at stake, it lets a new one in.
+// pin takes the present template, unless one is in force. While no pod is ready it moves on to a new one, which may be the cure.
+// It is never lifted for that: the pods may be back by the time of the next edit.
 func (u *update) pin(s *situation) {
-	if u.pinned == "" || u.pinned != s.rules.Template && !u.isAtStake(s) {
-		members, _ := s.countIn(u.host.name)
-		if u.pinned = ""; members > 1 && u.isAtStake(s) && s.mayPin(u.host) {
+	if u.pinned == "" || !u.hasReadyPod(s) {
+		if u.pinned = ""; s.mayPin(u.host) {
 			u.pinned = s.rules.Template
 		}
 	}
@@ -27,16 +27,11 @@ func (u *update) pin(s *situation) {
 	}
 }
 
-// isAtStake is false without a majority, or a ready member here. There is then nothing to lose, and the next template may be the cure.
-func (u *update) isAtStake(s *situation) bool {
-	return s.health.hasMajority() && s.health.ofHost(u.host.name).ready > 0
-}
-
 // awaitVerdict keeps an update that a later template has overtaken, until counts show whether it is stuck on the highest pod.
 // That pod may be about to be ready, or be so already beside a lower one that is terminating. A cure must not restart it then.
 func (u *update) awaitVerdict(s *situation) answer {
 	status, due := s.seen.Cluster(u.host.name).Status, u.overtaken.Add(restartAllowance)
-	if s.report != nil || status == nil || status.Updated > 1 || s.isPast(due) {
+	if s.report != nil || status == nil || status.Replicas == 1 || status.Updated > 1 || s.isPast(due) {
 		return answer{result: abort}
 	}
 	waiting := u.waiting(s)

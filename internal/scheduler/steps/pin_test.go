@@ -69,3 +69,37 @@ func TestNoPinUndoesAnotherOverride(t *testing.T) {
 	}
 	r.expectWarning("another override changes the pod template in cluster a")
 }
+
+func TestACureWithoutAMajorityIsPinnedToo(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := running(t, gate, counts{"a": 1, "b": 1, "c": 1})
+		r.pins, r.template = true, 2
+		r.setAllFailing(true)
+		r.run()
+		r.pass(time.Minute)
+		r.expectOpen("abc")
+		r.template = 3
+		r.run()
+		r.expectTemplatesInA(3)
+
+		// The pods are back, and the next edit arrives before any decision has seen that.
+		r.setAllFailing(false)
+		r.template = 4
+		r.apply()
+		r.expectTemplatesInA(3)
+		r.expectSteps("^a ^b ^c")
+		r.expectTemplatesInA(4)
+	})
+}
+
+func TestASecondTemplateKeepsOffAReadyPodWithoutAMajority(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 2})
+	r.pins, r.template = true, 2
+	r.apply()
+	r.decide()
+	r.clusters["a"].failing[0] = true
+	r.run()
+	r.template = 3
+	r.run()
+	r.expectTemplatesInA(2, 2)
+}

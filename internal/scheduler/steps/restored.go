@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -16,14 +17,15 @@ import (
 // maxEpochGap tells a hub that is behind from a report that is nonsense, whose epoch nothing could follow.
 const maxEpochGap = 1 << 40
 
-// lostNudges is more than a hub is likely to have made since its backup. If it is not, a step waits for step-timeout once.
-const lostNudges = 100
-
-// Restore is for a state that was taken from the recovery copy. The lost one may have made changes that a fence would wait for again.
-// The step is larger than a restored hub's, so that the two never come to the same partition.
-func (p *Progress) Restore() {
+// Restore is for a state that was taken from the recovery copy. The lost one may have made changes that a fence would wait for again,
+// and may have seen the founders run, or a voter fail beside a joiner.
+func (p *Progress) Restore(now time.Time) {
 	for i := range p.Hosts {
-		p.Hosts[i].Nudges += 10 * lostNudges
+		p.Hosts[i].Nudges = nudged(p.Hosts[i].Nudges, now)
+		p.Ran = p.Ran || !p.Hosts[i].Started.IsZero()
+	}
+	for i := range p.Underway {
+		p.Underway[i].Doubtful = true
 	}
 }
 
@@ -154,7 +156,8 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 	// What the old counts have started beside the real members goes once a majority is seen to be ready.
 	for _, h := range actual.hosts {
 		// A cluster may already run what it is sent next. Its status would then keep its generation, and never pass a fence.
-		h.surplus, h.fence, h.nudges = 0, nil, h.nudges+lostNudges
+		h.surplus, h.fence = 0, nil
+		s.nudge(h)
 		if h.reclaimed {
 			h.surplus = max(0, s.seen.Dispatched[h.name]-actual.podsFor(h))
 		}

@@ -172,7 +172,7 @@ func TestARestoredHubThatIsHeldDoesNotWaitForAClusterThatIsClosedAlready(t *test
 	r.apply()
 	r.decide()
 	r.apply()
-	a.Suspended = true
+	a.Suspended, r.now = true, r.now.Add(time.Minute)
 	r.State = steps.Halt(backup, map[string]*steps.Status{"a": a.Status}, r.isSuspended, r.now)
 	a.Suspended = false
 	r.run()
@@ -269,7 +269,7 @@ func TestARestoredHubClosesAClusterInAnotherWayThanTheLostOneDid(t *testing.T) {
 	r.apply()
 	r.decide()
 	lost := r.State.Host("a").Nudges
-	r.State, r.clusters["a"].Suspended = backup, true
+	r.State, r.clusters["a"].Suspended, r.now = backup, true, r.now.Add(time.Minute)
 	r.decide()
 	if host := r.State.Host("a"); !host.Updating.IsZero() || host.Nudges <= lost {
 		t.Errorf("the host is %+v, and the lost hub closed it with %d nudges", host, lost)
@@ -342,7 +342,7 @@ func TestARestoredHubDoesNotWaitForAPauseThatNeverArrived(t *testing.T) {
 			r.decide()
 			r.applyIn("a", a)
 		}
-		r.State, r.Dispatch, a.Suspended = backup, dispatch, true
+		r.State, r.Dispatch, a.Suspended, r.now = backup, dispatch, true, r.now.Add(10*time.Second)
 		r.State.Host("a").Fence.Generation = a.generation
 		r.decide()
 		r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
@@ -382,4 +382,48 @@ func TestARestoredHubTakesALeaverBackThroughTheGate(t *testing.T) {
 	r.approved = r.Awaiting
 	r.decide()
 	r.expectLastMember(v1alpha1.MemberJoining)
+}
+
+func TestARestoredDocumentDoubtsWhatTheLostOneMayHaveSeen(t *testing.T) {
+	r := newRig(t, v1alpha1.GateReady)
+	r.setAllFailing(true)
+	r.aim(counts{"a": 1, "b": 1, "c": 1})
+	r.run()
+	r.State.Restore(r.now)
+	r.aim(counts{"a": 1, "b": 1, "d": 1})
+	r.pass(stepTimeout)
+	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
+
+	r = running(t, v1alpha1.GateReady, counts{"a": 2, "b": 1})
+	r.clusters["a"].failing[2], r.rules.MinAvailable = true, 3
+	r.aim(counts{"a": 3, "b": 1})
+	r.expectSteps("+a")
+	r.State.Restore(r.now)
+	r.aim(counts{"a": 2, "b": 1})
+	r.pass(stepTimeout)
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonStepStalled, "it may have joined")
+}
+
+func TestAClusterIsNeverClosedAsAnEarlierEnsemblesWas(t *testing.T) {
+	earlier, later := running(t, v1alpha1.GateReady, counts{"a": 1}), newRig(t, v1alpha1.GateReady)
+	later.now = earlier.now.Add(time.Minute)
+	later.aim(counts{"a": 1})
+	later.run()
+	if was, is := earlier.State.Host("a").Nudges, later.State.Host("a").Nudges; is <= was {
+		t.Errorf("the nudges are %d, and were %d", is, was)
+	}
+}
+
+func TestACountThatASuspensionHeldBackComesWithAnotherPartition(t *testing.T) {
+	r := running(t, v1alpha1.GateReported, counts{"a": 2, "b": 1, "c": 1})
+	a := r.clusters["a"]
+	r.aim(counts{"a": 1, "b": 1, "c": 1})
+	r.decide()
+	a.Suspended = true
+	r.run()
+	before := r.State.Host("a").Nudges
+	a.Suspended = false
+	if r.decide(); r.Dispatch["a"] != 1 || r.State.Host("a").Nudges == before {
+		t.Errorf("spec.clusters is %v, and the host is %+v", r.Dispatch, r.State.Host("a"))
+	}
 }

@@ -29,39 +29,17 @@ func (p *planner) rollOut() {
 		if p.seen.StepsPaused {
 			continue
 		}
-		repairs, cure := p.awaitCure(h)
-		if p.findings.note(cure) {
-			p.open(h, disruption{cures: true}, repairs)
+		if known, verdict := p.awaitCure(h); p.findings.note(verdict) {
+			p.open(h, disruption{cures: true}, known)
 			busy = busy || h.update != nil
 			continue
 		}
-		if !busy && p.findings.note(p.awaitTurnOfUpdate()) && p.findings.note(p.awaitOneTemplate()) &&
+		if !busy && p.findings.note(p.awaitTurnOfUpdate(h)) && p.findings.note(p.awaitOneTemplate()) &&
 			p.findings.note(p.awaitNews()) && p.mayBegin() {
-			p.open(h, p.restart(h), 0)
+			p.open(h, p.restart(h), cure{})
 		}
 		busy = true
 	}
-}
-
-func (s *situation) noteTrial(template int64) {
-	if template > s.trial && s.rules.Gate == v1alpha1.GateReported {
-		s.trialSince = s.timestamp()
-	}
-	s.trial, s.trialReplicas = max(s.trial, template), new(s.rules.Replicas)
-}
-
-// NewsDelay is how long a frozen or silent member takes to show in a report.
-const NewsDelay = 15 * time.Second
-
-// awaitNews keeps a template's first restart from meeting a fault that came with it. No restart is urgent, and a cure does not wait.
-func (s *situation) awaitNews() answer {
-	due := s.trialSince.Add(NewsDelay)
-	if s.trialSince.IsZero() || s.isPast(due) {
-		return answer{}
-	}
-	waiting := waitFor(v1alpha1.ReasonWaitingForReport, "the new template waits a moment, for news of any member that has just failed")
-	waiting.until = due
-	return waiting
 }
 
 func (p *planner) settleUpdate(h *host) {
@@ -73,18 +51,18 @@ func (p *planner) settleUpdate(h *host) {
 }
 
 // open begins a host's update, if that is admitted and approved.
-func (p *planner) open(h *host, cost disruption, repairs int32) {
+func (p *planner) open(h *host, cost disruption, known cure) {
 	if p.seen.Conflict != nil || !p.findings.note(p.admit(cost)) {
 		return
 	}
 	// A cure in doubt has just been approved, and the binding holds one approval at a time.
-	if p.rules.Approval == v1alpha1.ApprovalStep && (repairs == 0 || repairs == 1 && p.isStuckOnTop(h, p.freshStatus(h))) {
+	if p.rules.Approval == v1alpha1.ApprovalStep && !known.approved {
 		details := fmt.Sprint(p.sequence, h.name, p.freshStatus(h).TemplateGeneration)
 		if !p.findings.note(p.awaitApproval("the update of cluster "+h.name, details)) {
 			return
 		}
 	}
-	if p.beginUpdate(h, repairs); !cost.cures {
+	if p.beginUpdate(h, known.repairs); !cost.cures {
 		h.update.down = p.unreadyVoters(h)
 	}
 	p.findings.note(h.update.waiting(&p.situation))
@@ -123,7 +101,8 @@ func (s *situation) followInterruptions() {
 // noteAttempt keeps how far an unfinished update got. The counts no longer show that once there is another template.
 func (s *situation) noteAttempt(h *host) {
 	if status := s.seen.Cluster(h.name).Status; status != nil && (h.tried.Template == 0 || h.tried.Template == status.TemplateGeneration) {
-		h.tried = Attempt{Template: status.TemplateGeneration, Updated: status.Updated}
+		h.tried.Template, h.tried.Updated = status.TemplateGeneration, status.Updated
+		h.tried.Replaced = max(h.tried.Replaced, status.Replicas-status.Current)
 	}
 }
 
@@ -135,7 +114,8 @@ func (s *situation) outdated() []*host {
 	var hosts []*host
 	for _, h := range s.hosts {
 		// A surplus pod is no member, may never be ready, and would be the first to restart.
-		if _, staying := s.countIn(h.name); !s.isClosed(h) || staying == 0 || h.surplus > 0 || s.seen.Cluster(h.name).Suspended {
+		surplusInTheWay := h.surplus > 0 && !s.isPastHurting(h)
+		if _, staying := s.countIn(h.name); !s.isClosed(h) || staying == 0 || surplusInTheWay || s.seen.Cluster(h.name).Suspended {
 			continue
 		}
 		status := s.freshStatus(h)
@@ -196,9 +176,14 @@ func (s *situation) isSuspect(h *host) bool {
 }
 
 // awaitTurnOfUpdate waits for the gap between two membership steps, and until every cluster is seen to be closed.
-func (s *situation) awaitTurnOfUpdate() answer {
-	if len(s.underway) > 0 || s.epoch != s.storedEpoch {
+func (s *situation) awaitTurnOfUpdate(next *host) answer {
+	if s.epoch != s.storedEpoch {
 		return answer{result: wait}
+	}
+	if len(s.underway) > 0 {
+		if gap := s.awaitJoinerInVacancy(next); gap.result != done {
+			return gap
+		}
 	}
 	for _, h := range s.hosts {
 		cluster := s.seen.Cluster(h.name)

@@ -28,7 +28,7 @@ func (u *update) observe(s *situation) {
 	}
 	if u.shieldedFor != awaited.ID {
 		u.shieldedFor = awaited.ID
-		u.host.nudges++
+		s.nudge(u.host)
 		s.setFence(u.host)
 	}
 }
@@ -68,4 +68,9 @@ func (u *update) needsShield(s *situation, status *Status, awaited *v1alpha1.Mem
 		return false
 	}
 	return !isBack && u.isAtStake(s) && !s.affords(s.health.voters, disruption{stopsReadyVoter: true})
+}
+
+// isAtStake is false without a majority, or a ready member here. There is then nothing to lose.
+func (u *update) isAtStake(s *situation) bool {
+	return s.health.hasMajority() && s.health.ofHost(u.host.name).ready > 0
 }

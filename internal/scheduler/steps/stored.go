@@ -116,6 +116,8 @@ type Host struct {
 type Attempt struct {
 	Template int64 `json:"template"`
 	Updated  int32 `json:"updated,omitempty"`
+	// Replaced is the most pods that were seen not to have the current revision.
+	Replaced int32 `json:"replaced,omitempty"`
 }
 
 // Fence records the generation that a host reflected before a change.

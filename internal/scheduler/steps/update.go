@@ -83,12 +83,13 @@ func (u *update) check(s *situation) answer {
 	case u.shieldedFor == 0 && u.endangers(s, status) || !s.seen.Cluster(u.host.name).Ready || staying == 0:
 		return answer{result: abort}
 	// A lost member's pod may never be ready, and stays until steps are taken that wait for this one.
-	case u.host.surplus > 0:
+	case u.host.surplus > 0 && !s.isPastHurting(u.host):
 		return answer{result: abort}
 	// A leaver's pod may be all that keeps Kubernetes from the ready ones below, and beside it counts do not show those.
-	case staying < members && u.hasReadyPod(s):
+	// Once it has gone, a cure of the highest pod would move down to the next.
+	case staying < members && (u.hasReadyPod(s) || u.repairs == 1):
 		return answer{result: abort}
-	case s.isGivenUp(u.host) && s.isPast(u.since.Add(s.rules.StepTimeout)):
+	case (s.isGivenUp(u.host) || s.hasStalledJoiner(u.host)) && s.isPast(u.since.Add(s.rules.StepTimeout)):
 		return answer{result: abort}
 	case !u.overtaken.IsZero() && u.shieldedFor == 0:
 		return u.awaitVerdict(s)
@@ -157,12 +158,12 @@ func (u *update) nextBesideVacancy(s *situation) *v1alpha1.Member {
 func (u *update) end(s *situation, how result) {
 	u.host.update = nil
 	u.host.tried = Attempt{}
-	if s.noteAttempt(u.host); how == abort {
+	// Under a pin the status may have the next template's generation, beside the counts of this one.
+	if s.noteAttempt(u.host); !u.overtaken.IsZero() && u.host.tried.Template > 1 {
+		u.host.tried.Template--
+	}
+	if how == abort {
 		u.host.interrupted = s.timestamp()
-		// Under a pin the status may have the next template's generation, beside the counts of this one.
-		if !u.overtaken.IsZero() && u.host.tried.Template > 1 {
-			u.host.tried.Template--
-		}
 	}
 	// The opening may never have arrived. Closed in the same way as before, the host would then never pass its fence.
 	s.nudge(u.host)
@@ -175,6 +176,10 @@ func (u *update) end(s *situation, how result) {
 func (s *situation) isUpdated(h *host, status *Status) bool {
 	// After a rollback the pods from a vacant one down count as updated too, and would pass for the one that is stuck.
 	if !h.interrupted.IsZero() && len(s.vacancies(h)) > 0 && !s.podsAreReady(h, status) {
+		return status.Updated >= status.Replicas
+	}
+	// Any updated pod may be a vacant one, so only an opening shows whether a later template has a member to reach.
+	if s.isClosed(h) && len(s.vacancies(h)) > 0 && h.tried.Template != 0 && h.tried.Template < status.TemplateGeneration {
 		return status.Updated >= status.Replicas
 	}
 	// A pod that is created in a closed host has the old template, and a new vacant pod would count in its place.

@@ -106,6 +106,7 @@ func TestACureBesideALeaverIsNotOpenedAndClosedWithoutEnd(t *testing.T) {
 	r.template = 2
 	r.run()
 	r.pass(time.Minute)
+	r.approve()
 	r.expectOpen("ac")
 }
 

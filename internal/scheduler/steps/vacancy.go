@@ -32,13 +32,26 @@ func (e *ensemble) vacancies(h *host) (vacant []int32) {
 	return vacant
 }
 
-// nextPosition is where a host's next member goes.
+// nextPosition is where a host's next member goes: the highest vacancy, since no template reaches a pod below that.
 func (e *ensemble) nextPosition(h *host) int32 {
 	if vacant := e.vacancies(h); len(vacant) > 0 {
-		return vacant[0]
+		return vacant[len(vacant)-1]
 	}
 	members, _ := e.countIn(h.name)
 	return members
+}
+
+// awaitJoinerInVacancy answers done if the only step is a slow join into a vacant pod of the host.
+// That pod is older than its member, and may be stuck on an earlier template.
+func (s *situation) awaitJoinerInVacancy(h *host) answer {
+	j, isJoin := s.underway[0].(*join)
+	if !isJoin || len(s.underway) > 1 || s.report == nil || j.subject(s).Cluster != h.name || h.position(j.subject(s)) == s.podsFor(h)-1 {
+		return answer{result: wait}
+	}
+	if due := j.since.Add(restartAllowance); !s.isPast(due) {
+		return answer{result: wait, until: due}
+	}
+	return answer{}
 }
 
 // Vacant counts a cluster's pods that are no members, and whose places its next members take.

@@ -189,13 +189,8 @@ func (p *Placer) repair(set *candidates.Set) (model.Counts, error) {
 			return counts, err
 		}
 	}
-	for i := range set.All {
-		if stays := min(shortfall, int64(set.All[i].Stuck)); stays > 0 {
-			offer := &request.Candidates[i]
-			offer.Max += int32(stays)
-			offer.Min = offer.Max
-			shortfall -= stays
-		}
+	if p.seen.Settings.Mode != v1alpha1.ModeQuorum || !keepEvicted(request, set, shortfall) {
+		keepLost(request, set, shortfall)
 	}
 	return p.Assign(request)
 }

@@ -1,0 +1,162 @@
+package steps_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+)
+
+func TestTheUserCanLetInATemplateThatWaitedWhenTheMajorityWent(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := running(t, gate, counts{"a": 1, "b": 1, "c": 1})
+		r.template, r.stepsPaused = 2, true
+		r.run()
+		r.broken, r.stepsPaused = 1, false
+		r.run()
+		if r.pass(stepTimeout - time.Second); r.Awaiting != "" {
+			t.Fatalf("it asks already: %s", r.Message)
+		}
+		r.pass(time.Second)
+		r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonNoMajority, "was waiting when the majority went")
+		r.expectOpen("")
+		// One answer does for all clusters, even where each step needs one.
+		r.rules.Approval = v1alpha1.ApprovalStep
+		r.approve()
+		r.expect(v1alpha1.PhaseStable, "")
+	})
+}
+
+func TestNoPodRestartsUnaskedWhileAnOrderToLeaveAwaitsAMajority(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := running(t, gate, counts{"a": 1, "b": 1, "c": 1})
+		r.clusters["c"].Ready = false
+		r.aim(counts{"a": 1, "b": 1, "d": 1})
+		r.apply()
+		r.decide()
+		r.setAllFailing(true)
+		r.template = 2
+		r.run()
+		r.pass(time.Minute)
+		r.expectOpen("")
+		r.expect(v1alpha1.PhaseHeld, v1alpha1.ReasonNoMajority, "has been told to leave")
+		r.approve()
+		r.expectOpen("ab")
+	})
+}
+
+func TestACureOfTheHighestPodDoesNotMoveDownWhenThatMemberLeaves(t *testing.T) {
+	r := detailed(t, counts{"a": 3, "b": 1, "c": 1})
+	r.pins, r.template, r.broken = true, 2, 2
+	r.run()
+	r.aim(counts{"a": 2, "b": 1, "c": 1})
+	r.template = 3
+	for range 10 {
+		r.apply()
+		if r.decide(); r.State.Members[2].State == v1alpha1.MemberLeaving {
+			break
+		}
+	}
+	r.expectOpen("")
+	r.setAllFailing(true)
+	r.apply()
+	r.decide()
+	r.expectOpen("")
+}
+
+func TestACorrectionReachesAPodThatStuckAfterTheHubsBackup(t *testing.T) {
+	for name, correction := range map[string]int64{"a new template": 3, "a rollback": 1} {
+		t.Run(name, func(t *testing.T) {
+			r := detailed(t, counts{"a": 3})
+			backup := r.State
+			r.template, r.broken = 2, 2
+			r.expectSteps("^a")
+			r.State, r.clusters["a"].Suspended, r.now = backup, true, r.now.Add(time.Second)
+			r.run()
+			r.clusters["a"].Suspended, r.template = false, correction
+			r.run()
+			r.expectTemplatesInA(correction, correction, correction)
+		})
+	}
+}
+
+func TestCountsAloneDoNotRestartAHighestPodThatIsBackAboveAStuckOne(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 3})
+	a := r.clusters["a"]
+	r.template = 2
+	r.apply()
+	r.decide()
+	a.failing[1] = true
+	r.run()
+	r.rules.MinAvailable, a.failing[0] = 2, true
+	r.run()
+	r.expectOpen("")
+	a.pods[2], a.failing[0] = 1, false
+	r.run()
+	r.template = 3
+	r.run()
+	r.pass(time.Minute)
+	r.expectTemplatesInA(1, 2, 1)
+}
+
+func TestACureWithoutAMajorityGetsPastALostMembersPod(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 2, "b": 1})
+	r.State.Host("a").Surplus, r.State.Host("a").Used, r.Dispatch["a"] = 1, 3, 3
+	r.broken = 1
+	r.run()
+	r.template = 2
+	r.run()
+	r.pass(time.Minute)
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+func TestATemplateReachesAVacantPodThatAJoinerIsStuckIn(t *testing.T) {
+	r := detailed(t, counts{"a": 3, "b": 2, "c": 2})
+	a := r.clusters["a"]
+	a.failing[0], a.failing[1] = true, true
+	r.run()
+	r.pass(time.Minute)
+	r.aim(counts{"a": 1, "b": 2, "c": 2})
+	r.expectSteps("-a -a")
+	r.template = 2
+	r.run()
+	a.pods[1], a.failing[1], r.broken = 1, false, 1
+	r.aim(counts{"a": 2, "b": 2, "c": 2})
+	r.run()
+	r.pass(30 * time.Second)
+	if r.expect(v1alpha1.PhaseStable, ""); !strings.HasPrefix(r.members(), "2=zk-1.a 3=zk-2.a") {
+		t.Errorf("the members are %s", r.members())
+	}
+}
+
+func TestAnUpdatedVacantPodDoesNotPassForTheMemberAboveIt(t *testing.T) {
+	r := vacated(t)
+	r.template = 2
+	r.run()
+	r.template, r.clusters["a"].pods[0] = 3, 3
+	r.run()
+	r.expectTemplatesInA(3, 3)
+}
+
+func TestAStalledJoinerLeavesOnlyOnceItsClusterIsClosed(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	a := r.clusters["a"]
+	a.failing[1] = true
+	r.aim(counts{"a": 2, "b": 1, "c": 1})
+	r.expectSteps("+a")
+	a.failing[0], r.template = true, 2
+	r.run()
+	r.expectOpen("a")
+	a.failing[0] = false
+	r.run()
+	r.now = r.now.Add(stepTimeout)
+	r.apply()
+	r.decide()
+	if joiner := r.State.Members[1]; joiner.State != v1alpha1.MemberJoining {
+		t.Fatalf("the joiner is %s beside a restart", joiner.State)
+	}
+	if steps := r.run(); !strings.HasPrefix(steps, "-a") {
+		t.Errorf("the steps are %q", steps)
+	}
+}
