@@ -83,7 +83,9 @@ func (r *referee) judgeClaims(founders []server) {
 			withData++
 		}
 	}
-	if len(r.data) > 0 && withData < model.Majority(len(founders)) {
+	// A sole voter may return with a leaver. No majority of those two lacks it.
+	hasAll := withData == len(r.data) && len(founders)-withData < model.Majority(len(founders))
+	if len(r.data) > 0 && withData < model.Majority(len(founders)) && !hasAll {
 		r.object(ruleClaims, "only %d of the %d founders have the claim of one of the last voters", withData, len(founders))
 	}
 }

@@ -17,18 +17,13 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/delivery"
 )
 
-// holdsTemplate is true of the generated override's update partition, and of its pin.
-func holdsTemplate(patch policyv1alpha1.PlaintextOverrider) bool {
-	return patch.Path == "/spec/updateStrategy" || patch.Path == "/spec/template"
-}
-
-// lift removes those and the finalizer, touches nothing else, and reports whether any was there.
+// lift removes the partition, the pin and the finalizer, touches nothing else, and reports whether any was there.
 func lift(override *policyv1alpha1.OverridePolicy) bool {
 	changed := controllerutil.RemoveFinalizer(override, delivery.Finalizer)
 	for i := range override.Spec.OverrideRules {
 		patches := &override.Spec.OverrideRules[i].Overriders.Plaintext
 		before := len(*patches)
-		*patches = slices.DeleteFunc(*patches, holdsTemplate)
+		*patches = slices.DeleteFunc(*patches, delivery.HoldsTemplate)
 		changed = changed || len(*patches) < before
 	}
 	return changed

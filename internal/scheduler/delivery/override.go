@@ -41,6 +41,11 @@ func SpreadPatch(constraints []corev1.TopologySpreadConstraint) string {
 	return canonical([]byte(mustJSON(constraints)))
 }
 
+// HoldsTemplate is true of a rule's update partition, and of its pin.
+func HoldsTemplate(patch policyv1alpha1.PlaintextOverrider) bool {
+	return patch.Path == pathStrategy || patch.Path == pathTemplate
+}
+
 // ReadOverride returns nil for an OverridePolicy that is not ours.
 func ReadOverride(policy *policyv1alpha1.OverridePolicy) *Override {
 	origin, ours := ReadOrigin(policy)

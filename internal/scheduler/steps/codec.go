@@ -32,7 +32,7 @@ func decode(state State) *ensemble {
 		if !stored.Updating.IsZero() {
 			h.update = &update{
 				host: h, since: stored.Updating, repairs: stored.Repairs, shieldedFor: stored.ShieldedFor,
-				pinned: stored.Pinned, overtaken: stored.Overtaken, down: stored.Down,
+				pinned: stored.Pinned, overtaken: stored.Overtaken, down: stored.Down, probed: stored.Probed,
 			}
 		}
 		e.hosts = append(e.hosts, h)
@@ -74,6 +74,7 @@ func (e *ensemble) encode() State {
 		if h.update != nil {
 			stored.Updating, stored.Repairs, stored.ShieldedFor = h.update.since, h.update.repairs, h.update.shieldedFor
 			stored.Pinned, stored.Overtaken, stored.Down = h.update.pinned, h.update.overtaken, h.update.down
+			stored.Probed = h.update.probed
 		}
 		state.Hosts = append(state.Hosts, stored)
 	}

@@ -32,6 +32,9 @@ func (s *situation) awaitCure(h *host) (cure, answer) {
 	// Only the unready pod on top may keep Kubernetes from the ready ones below, and that pod may be about to go.
 	case status.Ready > 0 && hasLeaver:
 		return cure{}, notNow
+	// Nor does a joiner keep it from them before it has a pod.
+	case status.Ready > 0 && h.position(members[len(members)-1]) >= status.Replicas:
+		return cure{}, notNow
 	// The pods may have come back since their status, and would then stop together with another member.
 	case !othersDue.IsZero() && !s.isPast(othersDue):
 		return cure{}, answer{result: wait, until: othersDue}
@@ -81,12 +84,6 @@ func (s *situation) awaitWordWithoutMajority(status *Status, patience time.Durat
 	return s.awaitApproval(subject, fmt.Sprint("remedy", s.majorityLost.Unix(), status.TemplateGeneration))
 }
 
-// isPastHurting is true of a host without a ready pod, in an ensemble without a majority.
-func (s *situation) isPastHurting(h *host) bool {
-	status := s.seen.Cluster(h.name).Status
-	return !s.health.hasMajority() && status != nil && status.Ready == 0
-}
-
 // hasOrderToLeave reports whether the application may have yet to remove a member.
 func (s *situation) hasOrderToLeave() bool {
 	return slices.ContainsFunc(s.underway, func(step memberStep) bool { _, leaves := step.(*leave); return leaves })
@@ -95,6 +92,9 @@ func (s *situation) hasOrderToLeave() bool {
 // isStuckOnTop reports whether an earlier template has replaced a host's highest pod, and gone no further.
 func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 	switch {
+	// A ready pod that the report misses may be the highest.
+	case s.report != nil && status.Ready > s.health.ofHost(h.name).answering:
+		return false
 	// That template may have come after an update had finished and before the host was closed again, or a restored hub has forgotten it.
 	// Counts alone look the same when a lower pod has been deleted.
 	case h.interrupted.IsZero():
@@ -121,7 +121,7 @@ func (s *situation) awaitLowerPods(h *host, status *Status) answer {
 
 // isInDoubtOnTop reports whether an unfinished update may be stuck on the highest pod, which could not be spared if it is not.
 func (s *situation) isInDoubtOnTop(h *host, status *Status) bool {
-	return s.rules.Gate == v1alpha1.GateReady && (!h.interrupted.IsZero() || h.tried.Template != 0) && status.Current < status.Replicas &&
+	return s.rules.Gate == v1alpha1.GateReady && h.uniform == 0 && status.Current < status.Replicas &&
 		s.health.hasMajority() && !s.affords(s.health.voters, s.restart(h))
 }
 

@@ -11,13 +11,14 @@ import (
 // update has reached count as ready: Kubernetes restarts the next one only when they are.
 func (u *update) endangers(s *situation, status *Status) bool {
 	_, staying := s.countIn(u.host.name)
-	readyHere := s.health.ofHost(u.host.name).ready
+	here := s.health.ofHost(u.host.name)
+	readyHere := here.ready
 	between := model.Voters{
 		Count: s.health.voters.Count + s.joinersIn(u.host) + s.unconfirmedLeavers(),
 		Ready: s.health.voters.Ready - readyHere + staying - u.missingBelow(s),
 	}
 	next := disruption{
-		stopsReadyVoter: !u.onlyRepairs(s, status) && readyHere > 0,
+		stopsReadyVoter: !u.onlyRepairs(s, status) && max(readyHere, here.readyPods) > 0,
 		members:         s.membersIn(u.host.name), needsNoSpare: between.Ready >= between.Count,
 	}
 	linksDown := s.awaitLinks(next).result != done
@@ -93,7 +94,9 @@ func (u *update) hasRival(s *situation) bool {
 }
 
 // mayStillOpen is true of a host that has just been closed again, since its opening may arrive first.
-func (h *host) mayStillOpen() bool { return !h.interrupted.IsZero() && h.fence != nil }
+func (h *host) mayStillOpen() bool {
+	return h.fence != nil && (!h.interrupted.IsZero() || h.fence.Revokes)
+}
 
 // mayRestartPods is true of a host that is open, or has yet to show that it was closed again.
 func (s *situation) mayRestartPods(h *host) bool {

@@ -51,12 +51,17 @@ func (s *situation) liftFences() (next time.Time) {
 			continue
 		}
 		switch generation, deadline := cluster.Status.Generation, s.fenceDeadline(h); {
+		// An edit of the template raises the generation too, while Karmada may have yet to take up the opening.
+		case h.fence.Revokes && !cluster.Delivered && !s.isPast(deadline):
+			next = earliest(next, deadline)
 		// That is the opening, or the closing if Karmada has merged the two. One more change is passed only by a closed host.
 		case h.fence.Revokes && generation == h.fence.Generation+1:
 			next = earliest(next, s.fenceAnew(h, generation))
 		// The generation says that the cluster has the count, and not that its controller has acted on it.
 		case (generation == 0 || generation > h.fence.Generation) && !cluster.Status.dropsPod:
-			h.fence, h.shown = nil, generation
+			if h.fence, h.shown = nil, generation; h.update != nil && !h.update.probed.IsZero() {
+				h.update.probed = s.timestamp()
+			}
 		case !s.isPast(deadline):
 			next = earliest(next, deadline)
 		// A workload that was re-created in its cluster counts generations from one again, and never passes the fence.

@@ -14,9 +14,13 @@ func (s *situation) mayPin(h *host) bool {
 // pin takes the present template, unless one is in force. While no pod is ready it moves on to a new one, which may be the cure.
 // It is never lifted for that: the pods may be back by the time of the next edit.
 func (u *update) pin(s *situation) {
-	if u.pinned == "" || !u.hasReadyPod(s) {
+	if earlier := u.pinned; earlier == "" || !u.hasReadyPod(s) {
 		if u.pinned = ""; s.mayPin(u.host) {
 			u.pinned = s.rules.Template
+		}
+		if earlier != "" && earlier != s.rules.Template {
+			u.since = s.timestamp()
+			s.setFence(u.host)
 		}
 	}
 	switch {

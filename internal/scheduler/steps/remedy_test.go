@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
 
 func TestTheUserCanLetInATemplateThatWaitedWhenTheMajorityWent(t *testing.T) {
@@ -134,9 +135,20 @@ func TestAnUpdatedVacantPodDoesNotPassForTheMemberAboveIt(t *testing.T) {
 	r := vacated(t)
 	r.template = 2
 	r.run()
-	r.template, r.clusters["a"].pods[0] = 3, 3
+	a := r.clusters["a"]
+	r.template, a.pods[0] = 3, 3
+	r.apply()
+	r.decide()
+	r.decide()
+	r.expectOpen("a")
+	// The opening shows beside the old counts.
+	a.Status.Generation++
+	r.decide()
+	r.expectOpen("a")
 	r.run()
+	r.pass(steps.NewsDelay)
 	r.expectTemplatesInA(3, 3)
+	r.expect(v1alpha1.PhaseStable, "")
 }
 
 func TestAStalledJoinerLeavesOnlyOnceItsClusterIsClosed(t *testing.T) {
@@ -156,7 +168,86 @@ func TestAStalledJoinerLeavesOnlyOnceItsClusterIsClosed(t *testing.T) {
 	if joiner := r.State.Members[1]; joiner.State != v1alpha1.MemberJoining {
 		t.Fatalf("the joiner is %s beside a restart", joiner.State)
 	}
-	if steps := r.run(); !strings.HasPrefix(steps, "-a") {
-		t.Errorf("the steps are %q", steps)
+	if begun := r.run(); !strings.HasPrefix(begun, "-a") {
+		t.Errorf("the steps are %q", begun)
 	}
+}
+
+func TestALeaverThatTheMajorityNeedsGetsTheCure(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1})
+	r.aim(counts{"b": 1})
+	r.decide()
+	r.broken, r.template = 1, 2
+	r.run()
+	r.pass(time.Minute)
+	r.approve()
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+func TestAJoinerWithoutAPodKeepsNoTemplateFromTheMembersBelow(t *testing.T) {
+	r := detailed(t, counts{"a": 3, "b": 1})
+	r.template, r.clusters["a"].failing[0] = 2, true
+	r.State.Host("a").Interrupted, r.State.Host("a").Uniform = r.now.Add(-stepTimeout), 0
+	r.aim(counts{"a": 4, "b": 1})
+	r.apply()
+	r.decide()
+	r.expectOpen("")
+}
+
+func TestAnEditIsNoProofThatAnOpeningWasTakenBack(t *testing.T) {
+	r := running(t, v1alpha1.GateReported, counts{"a": 1, "b": 1, "c": 1})
+	r.openA()
+	r.clusters["b"].failing[0] = true
+	r.run()
+	a := r.clusters["a"]
+	a.Delivered, a.Status.Generation = false, a.Status.Generation+2
+	if r.decide(); !r.State.Host("a").Updating.IsZero() || r.State.Host("a").Fence == nil {
+		t.Errorf("the host is %+v", r.State.Host("a"))
+	}
+}
+
+func TestACorrectionGetsItsTimeInAClusterThatIsToBeEmptied(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.pins, r.template, r.broken = true, 2, 2
+	r.expectSteps("^a")
+	r.aim(counts{"b": 1, "c": 1, "d": 1})
+	r.template, r.now = 3, r.now.Add(stepTimeout)
+	r.apply()
+	r.decide()
+	r.apply()
+	r.expectTemplatesInA(3)
+}
+
+func TestACureEndsOnceAPodIsReadyThoughNoReportSaysSo(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 1, "c": 1, "d": 1})
+	a := r.clusters["a"]
+	r.template, a.failing[0], a.failing[1] = 2, true, true
+	r.expectSteps("^a")
+	a.Status.Ready, r.clusters["b"].Status.Ready, r.clusters["c"].Status.Ready = 1, 0, 0
+	r.decide()
+	r.expectOpen("")
+}
+
+func TestAReadyPodThatAReportMissesIsNotCured(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 1})
+	r.pins, r.template, r.broken = true, 2, 2
+	r.run()
+	r.template = 3
+	r.apply()
+	r.decide()
+	r.apply()
+	for i := range r.reports {
+		r.reports[i].Reachable = []int32{11}
+	}
+	r.decide()
+	r.expectOpen("")
+}
+
+func TestCountsAskAboutAPodThatStuckBeforeItsClusterWasClosed(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 2, "b": 1})
+	r.State.Host("a").Uniform, r.clusters["a"].pods[1], r.broken, r.template = 0, 2, 2, 3
+	r.pass(stepTimeout)
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "If pod zk-1 is not ready")
+	r.approve()
+	r.expectTemplatesInA(3, 3)
 }

@@ -113,9 +113,7 @@ func (s *situation) outdated() []*host {
 	}
 	var hosts []*host
 	for _, h := range s.hosts {
-		// A surplus pod is no member, may never be ready, and would be the first to restart.
-		surplusInTheWay := h.surplus > 0 && !s.isPastHurting(h)
-		if _, staying := s.countIn(h.name); !s.isClosed(h) || staying == 0 || surplusInTheWay || s.seen.Cluster(h.name).Suspended {
+		if !s.isClosed(h) || !s.mayBeOpen(h) || s.seen.Cluster(h.name).Suspended {
 			continue
 		}
 		status := s.freshStatus(h)
@@ -133,6 +131,14 @@ func (s *situation) outdated() []*host {
 		return slices.Concat(hosts[i:i+1], hosts[:i], hosts[i+1:])
 	}
 	return hosts
+}
+
+// mayBeOpen is false of a host whose members all leave, and of one with a surplus pod: that is no member, may never be ready, and
+// would be the first to restart. Without a majority or a ready pod that matters no more, and even a leaver may be needed.
+func (s *situation) mayBeOpen(h *host) bool {
+	members, staying := s.countIn(h.name)
+	status := s.seen.Cluster(h.name).Status
+	return staying > 0 && h.surplus == 0 || members > 0 && !s.health.hasMajority() && status != nil && status.Ready == 0
 }
 
 // noteUniform remembers the hosts whose pods all have one revision. While a host stays closed, new pods get that one too.

@@ -108,6 +108,8 @@ type Host struct {
 	// Pinned identifies the template that the update is confined to. Overtaken is since when the workload has had another.
 	Pinned    string    `json:"pinned,omitempty"`
 	Overtaken time.Time `json:"overtaken,omitzero"`
+	// Probed is when an update was made or, later, shown, whose counts looked done before it.
+	Probed time.Time `json:"probed,omitzero"`
 	// Gaining is when a Stateless host got replicas that others wait for.
 	Gaining time.Time `json:"gaining,omitzero"`
 }

@@ -23,6 +23,8 @@ type update struct {
 	pinned string
 	// overtaken is since when the pin has kept something from the host, or zero.
 	overtaken time.Time
+	// probed is when the opening was made or, later, shown. It is zero unless the counts looked done before it.
+	probed time.Time
 }
 
 // restart is the disruption of opening a host in its turn.
@@ -43,8 +45,24 @@ func (s *situation) restart(h *host) disruption {
 func (s *situation) beginUpdate(h *host, repairs int32) {
 	s.sequence++
 	h.update, h.uniform = &update{host: h, since: s.timestamp(), repairs: repairs}, 0
+	if s.isUpdated(h, s.freshStatus(h)) {
+		h.update.probed = s.timestamp()
+	}
 	h.update.pin(s)
 	s.setFence(h)
+}
+
+// awaitProbe gives Kubernetes time to begin on an old pod that the counts hide.
+func (u *update) awaitProbe(s *situation) answer {
+	due := u.probed.Add(NewsDelay)
+	if u.probed.IsZero() || u.host.fence == nil && s.isPast(due) {
+		return answer{}
+	}
+	waiting := u.waiting(s)
+	if !s.isPast(due) {
+		waiting.until = earliest(waiting.until, due)
+	}
+	return waiting
 }
 
 // subject is the highest member that a report misses. Without one, it is the last that the new template has reached,
@@ -79,11 +97,8 @@ func (u *update) check(s *situation) answer {
 	// Karmada calls a StatefulSet unhealthy for as long as any pod is old.
 	case status != nil && s.isUpdated(u.host, status) && s.podsAreReady(u.host, status) && (status.Healthy || s.podsKeptOld(u.host) > 0) &&
 		s.health.ofHost(u.host.name).ready >= staying:
-		return answer{}
-	case u.shieldedFor == 0 && u.endangers(s, status) || !s.seen.Cluster(u.host.name).Ready || staying == 0:
-		return answer{result: abort}
-	// A lost member's pod may never be ready, and stays until steps are taken that wait for this one.
-	case u.host.surplus > 0 && !s.isPastHurting(u.host):
+		return u.awaitProbe(s)
+	case u.shieldedFor == 0 && u.endangers(s, status) || !s.seen.Cluster(u.host.name).Ready || !s.mayBeOpen(u.host):
 		return answer{result: abort}
 	// A leaver's pod may be all that keeps Kubernetes from the ready ones below, and beside it counts do not show those.
 	// Once it has gone, a cure of the highest pod would move down to the next.
@@ -159,7 +174,8 @@ func (u *update) end(s *situation, how result) {
 	u.host.update = nil
 	u.host.tried = Attempt{}
 	// Under a pin the status may have the next template's generation, beside the counts of this one.
-	if s.noteAttempt(u.host); !u.overtaken.IsZero() && u.host.tried.Template > 1 {
+	mayBeOnItsWay := how == abort && u.host.fence != nil && u.shieldedFor == 0
+	if s.noteAttempt(u.host); (!u.overtaken.IsZero() || mayBeOnItsWay && u.pinned != "") && u.host.tried.Template > 1 {
 		u.host.tried.Template--
 	}
 	if how == abort {
@@ -167,7 +183,6 @@ func (u *update) end(s *situation, how result) {
 	}
 	// The opening may never have arrived. Closed in the same way as before, the host would then never pass its fence.
 	s.nudge(u.host)
-	mayBeOnItsWay := how == abort && u.host.fence != nil && u.shieldedFor == 0
 	s.setFence(u.host)
 	u.host.fence.Revokes = mayBeOnItsWay
 }
