@@ -11,14 +11,13 @@ import (
 // update has reached count as ready: Kubernetes restarts the next one only when they are.
 func (u *update) endangers(s *situation, status *Status) bool {
 	_, staying := s.countIn(u.host.name)
-	here := s.health.ofHost(u.host.name)
-	readyHere := here.ready
+	readyHere := s.health.ofHost(u.host.name).ready
 	between := model.Voters{
 		Count: s.health.voters.Count + s.joinersIn(u.host) + s.unconfirmedLeavers(),
 		Ready: s.health.voters.Ready - readyHere + staying - u.missingBelow(s),
 	}
 	next := disruption{
-		stopsReadyVoter: !u.onlyRepairs(s, status) && max(readyHere, here.readyPods) > 0,
+		stopsReadyVoter: !u.onlyRepairs(s, status) && s.mayHaveReadyVoter(u.host),
 		members:         s.membersIn(u.host.name), needsNoSpare: between.Ready >= between.Count,
 	}
 	linksDown := s.awaitLinks(next).result != done
@@ -26,6 +25,12 @@ func (u *update) endangers(s *situation, status *Status) bool {
 		linksDown = next.stopsReadyVoter && u.isCutOff(s, model.Majority(between.Count))
 	}
 	return !s.affords(between, next) || linksDown || next.stopsReadyVoter && u.hasRival(s) || s.hasAlarm(v1alpha1.AlarmCorrupt)
+}
+
+// mayHaveReadyVoter takes the word of any ready pod: a joiner may have got its vote, and a report may miss a member.
+func (s *situation) mayHaveReadyVoter(h *host) bool {
+	cluster := s.seen.Cluster(h.name)
+	return s.health.ofHost(h.name).ready > 0 || cluster.Ready && cluster.Status != nil && cluster.Status.Ready > 0
 }
 
 // unconfirmedLeavers counts those that are no longer taken for voters, and may be until the order has arrived.
@@ -89,7 +94,7 @@ func (u *update) isCutOff(s *situation, needed int32) bool {
 // Each could afford a restart, and not both.
 func (u *update) hasRival(s *situation) bool {
 	return slices.ContainsFunc(s.hosts, func(h *host) bool {
-		return h != u.host && (h.update != nil || h.mayStillOpen()) && s.health.ofHost(h.name).ready > 0
+		return h != u.host && (h.update != nil || h.mayStillOpen()) && s.mayHaveReadyVoter(h)
 	})
 }
 

@@ -20,6 +20,7 @@ func (u *update) pin(s *situation) {
 		}
 		if earlier != "" && earlier != s.rules.Template {
 			u.since = s.timestamp()
+			s.nudge(u.host)
 			s.setFence(u.host)
 		}
 	}

@@ -251,3 +251,60 @@ func TestCountsAskAboutAPodThatStuckBeforeItsClusterWasClosed(t *testing.T) {
 	r.approve()
 	r.expectTemplatesInA(3, 3)
 }
+
+func TestAClusterIsNotTakenForClosedWhileItsWorkMayStillOpen(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.template = 2
+	for range 2 {
+		r.apply()
+		r.decide()
+	}
+	a := r.clusters["a"]
+	a.Delivered, a.Status.Generation = false, a.Status.Generation+1
+	if r.decide(); r.State.Host("a").Uniform != 0 {
+		t.Errorf("the host is %+v", r.State.Host("a"))
+	}
+}
+
+func TestACureOfAJoinerEndsOnceItsPodIsReady(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	d := r.clusters["d"]
+	d.failing[0] = true
+	r.aim(counts{"a": 1, "b": 1, "c": 1, "d": 1})
+	r.run()
+	r.template = 2
+	r.apply()
+	r.decide()
+	r.expectOpen("d")
+	d.Status.Ready, r.clusters["a"].Ready = 1, false
+	r.decide()
+	r.expectOpen("")
+}
+
+func TestAShieldFallsAfterThePinHasMovedOn(t *testing.T) {
+	r, a := pinned(t, v1alpha1.GateReported)
+	a.failing[1] = true
+	r.run()
+	r.template = 3
+	r.run()
+	a.failing[0], a.failing[2] = true, true
+	r.run()
+	clear(a.failing)
+	r.run()
+	r.expectTemplatesInA(3, 3, 3)
+}
+
+func TestEqualCountsBesideAVacancyCanShowAnOldMember(t *testing.T) {
+	r := detailed(t, counts{"a": 4, "b": 1})
+	a := r.clusters["a"]
+	a.failing[1] = true
+	r.run()
+	r.pass(time.Minute)
+	r.aim(counts{"a": 3, "b": 1})
+	r.expectSteps("-a")
+	r.template = 2
+	r.run()
+	a.pods[3] = 1
+	r.run()
+	r.expectTemplatesInA(1, 2, 2, 2)
+}

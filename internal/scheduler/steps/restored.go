@@ -146,7 +146,7 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 			actual.spent = append(actual.spent, block)
 		}
 	}
-	actual.spendForgottenBlocks((report.Epoch - s.epoch) / 2)
+	actual.spendForgottenBlocks((report.Epoch - s.epoch + 1) / 2)
 	// The other hosts stay until their Works are gone.
 	for _, h := range old.hosts {
 		if actual.host(h.name) == nil {
@@ -166,7 +166,8 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 }
 
 // spendForgottenBlocks passes over those that the lost hub would have handed out next. A member that came and went
-// since the backup took two epochs at least, and has left a claim, and a pod too if its cluster is down. Half stay unspent in any case.
+// since the backup took two epochs at least, and has left a claim, and a pod too if its cluster is down.
+// The lost hub may have been an epoch ahead of every report. Half stay unspent in any case.
 func (e *ensemble) spendForgottenBlocks(most int64) {
 	unspent := unspentBlocks(e.spent)
 	e.spent = append(e.spent, unspent[:min(most, int64(len(unspent)/2))]...)

@@ -127,7 +127,7 @@ func TestARestoredHubKeepsOffTheNameOfAJoinerThatItHasLost(t *testing.T) {
 	r.decide()
 	r.aim(counts{"a": 1, "c": 1})
 	r.run()
-	r.expectMembers("1=zk-0.a 21=zk-20.c")
+	r.expectMembers("1=zk-0.a 31=zk-30.c")
 }
 
 func TestARestoredHubDoesNotWaitForACopyThatIsGone(t *testing.T) {

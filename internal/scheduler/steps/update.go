@@ -174,8 +174,8 @@ func (u *update) end(s *situation, how result) {
 	u.host.update = nil
 	u.host.tried = Attempt{}
 	// Under a pin the status may have the next template's generation, beside the counts of this one.
-	mayBeOnItsWay := how == abort && u.host.fence != nil && u.shieldedFor == 0
-	if s.noteAttempt(u.host); (!u.overtaken.IsZero() || mayBeOnItsWay && u.pinned != "") && u.host.tried.Template > 1 {
+	mayBeOnItsWay := u.host.fence != nil && u.shieldedFor == 0
+	if s.noteAttempt(u.host); (!u.overtaken.IsZero() || mayBeOnItsWay && how == abort && u.pinned != "") && u.host.tried.Template > 1 {
 		u.host.tried.Template--
 	}
 	if how == abort {
@@ -199,7 +199,8 @@ func (s *situation) isUpdated(h *host, status *Status) bool {
 	}
 	// A pod that is created in a closed host has the old template, and a new vacant pod would count in its place.
 	// Equal counts may be of one revision, beside a vacant pod that stays Terminating, unless this template is known to be a second.
-	if s.hasOldPodFromVacancyUp(h, status) && (status.Updated != status.Current || h.isRenewed(status)) {
+	lacksMembers := s.podsAreReady(h, status) && status.Updated < status.Replicas-int32(len(s.vacancies(h)))
+	if s.hasOldPodFromVacancyUp(h, status) && (status.Updated != status.Current || lacksMembers || h.isRenewed(status)) {
 		return false
 	}
 	return status.Updated >= status.Replicas-s.podsKeptOld(h)
