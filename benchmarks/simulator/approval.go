@@ -14,7 +14,7 @@ func (w *world) approve(digest string) {
 	h := &w.hub
 	switch doc := h.document; {
 	case doc == nil || doc.Awaiting != digest || h.binding.Annotations[v1alpha1.AnnotationApproved] == digest:
-	case !doc.Memory.Recalled.IsZero() && w.ensemble.founding != 0:
+	case (!doc.Memory.Recalled.IsZero() || strings.Contains(doc.Message, "If none has ever been ready")) && w.ensemble.founding != 0:
 	case slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.isAskedAboutOldPods() && c.runsOldPod() }),
 		slices.ContainsFunc(w.clusters, (*cluster).hasPodThatIsSaidToBeDown),
 		strings.Contains(doc.Message, "If it is sound") && !w.podsLackASoundTemplate():

@@ -31,6 +31,7 @@ const (
 	excusePromisedRoom
 	excuseStuckPod
 	excuseWaitForSpare
+	excuseForcedAdoption
 	excuseForcedRecovery
 	excuseRecoveryLoss
 	excuseKinds
@@ -59,6 +60,7 @@ var excuseNames = [excuseKinds]string{
 	excusePromisedRoom:        "promised-room",
 	excuseStuckPod:            "stuck-pod",
 	excuseWaitForSpare:        "wait-for-spare",
+	excuseForcedAdoption:      "forced-adoption",
 	excuseForcedRecovery:      "forced-recovery",
 	excuseRecoveryLoss:        "recovery-loss",
 }

@@ -210,7 +210,7 @@ func (r *referee) removing(s server) {
 // arrived is called when a cluster gets a new manifest.
 func (r *referee) arrived(c *cluster) {
 	switch {
-	case c.set == nil || c.set.isHeld() || r.hub.cachedOverride == nil || r.hub.cachedOverride.Revision < r.bootstrapped:
+	case c.set == nil || c.set.isHeld() || r.hub.cachedOverride != nil && r.hub.cachedOverride.Revision < r.bootstrapped:
 		r.rolling[c.index] = nil
 	case r.rolling[c.index] == nil:
 		r.rolling[c.index] = r.opened[c.index]

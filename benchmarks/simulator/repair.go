@@ -53,7 +53,7 @@ func (a *agent) adopt() {
 	adoption.Answers = a.askAll(adoption.Placement.Members, 0)
 	err := adoption.Check(false)
 	if errors.Is(err, decide.ErrLastCopy) {
-		a.excuse(excuseForcedRecovery)
+		a.excuse(excuseForcedAdoption)
 		err = adoption.Check(true)
 	}
 	switch {

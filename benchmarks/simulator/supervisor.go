@@ -34,7 +34,11 @@ func (p *placements) look(a *agent, copies decide.Copies) decide.Local {
 		p.repeat(skipped)
 	}
 	p.repeat = nil
-	return p.Look(a.name, a.home.name, a.volume.contents(), copies, a.time())
+	known := p.Look(a.name, a.home.name, a.volume.contents(), copies, a.time())
+	if known.Identity.AwaitsQuorum {
+		known.AdoptedFrom = a.volume.former
+	}
+	return known
 }
 
 func (p *placements) learn(known decide.Local, own *state.Status, answers state.Answers, now time.Time) (movedOn bool) {

@@ -22,7 +22,7 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
-// upgrade is etcd under the first release, on its way to today's.
+// upgrade is an ensemble under the first release, on its way to today's.
 type upgrade struct {
 	*story
 	estimators *fleet.Estimators
@@ -30,7 +30,7 @@ type upgrade struct {
 
 // TestUpgradeInMidMove follows "Upgrade" in docs/install.md.
 func TestUpgradeInMidMove(t *testing.T) {
-	u := newUpgrade(t)
+	u := newUpgrade(t, ensemble.Etcd)
 	u.event(t, "the first release founds etcd", func(t *testing.T) {
 		u.approveUntil(t, "the founders", hasMembers(5))
 		u.settle(t, "2/2/1")
@@ -68,12 +68,28 @@ func TestUpgradeInMidMove(t *testing.T) {
 	u.event(t, "the history is linearizable", func(t *testing.T) { must.Succeed(t, ensemble.CheckLinearizable(u.writer.Calls())) })
 }
 
-func newUpgrade(t *testing.T) *upgrade {
+func TestUpgradeOfZooKeeper(t *testing.T) {
+	u := newUpgrade(t, ensemble.ZooKeeper)
+	u.event(t, "the first release founds ZooKeeper", func(t *testing.T) {
+		u.approveUntil(t, "the founders", hasMembers(5))
+		u.settle(t, "2/2/1")
+	})
+	before := u.running(t)
+	u.event(t, "the CRD is upgraded", u.upgradeCRD)
+	u.event(t, "the scheduler is upgraded, and restarts no pod", func(t *testing.T) {
+		must.Succeed(t, u.scheduler.Install(t.Context(), program.Current))
+		u.settle(t, "2/2/1")
+		before.stillHolds(t, u.running(t), "")
+	})
+	u.event(t, "the agents are upgraded, and keep their volumes", func(t *testing.T) { u.upgradeAgents(t, 0, 5) })
+}
+
+func newUpgrade(t *testing.T, system ensemble.System) *upgrade {
 	options := fourRegions()
 	options.Release = program.First
 	// Built ahead, today's programs do not keep the held move waiting.
 	must.Succeed(t, fleet.Prepare(t.Context(), fourRegions()))
-	u := &upgrade{story: &story{harness: newHarness(t, ensemble.Etcd, options)}}
+	u := &upgrade{story: &story{harness: newHarness(t, system, options)}}
 	var err error
 	u.estimators, err = u.Fleet.StartEstimators(t.Context())
 	must.Succeed(t, err)

@@ -48,6 +48,7 @@ var guards = []guard{
 	never("planner/update-aborts", steps+"update.go", "u.endangers(s, status)"),
 	never("planner/shield", steps+"shield.go", "!isBack && u.isAtStake(s)"),
 	never("planner/pin", steps+"pin.go", `s.rules.Template != ""`),
+	never("planner/cure-beside-leaver", steps+"cure.go", "s.hasOrderToLeave()"),
 	always("planner/founders-proof", steps+"recall.go", "p.findings.note(p.awaitProof())"),
 	always("planner/hub-behind", steps+"restored.go", "report.Epoch <= s.epoch"),
 
@@ -65,5 +66,6 @@ var guards = []guard{
 	never("agent/foreign-data", agent+"start.go", "err != nil && !s.Running"),
 	{"agent/superseded", agent + "start.go", "return s.lastRecovery() != s.Identity.Recovery", "return false"},
 	always("agent/other-founding", agent+"founding.go", "stranger == nil"),
+	{"agent/retired-data", agent + "adopt.go", "if force || a.isNeededLeaver() {", "if true || force || a.isNeededLeaver() {"},
 	never("agent/recover-from-newest", agent+"recover.go", "*peer.Position > *own.Position"),
 }

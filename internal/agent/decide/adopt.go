@@ -50,6 +50,7 @@ func (a Adoption) Former() *v1alpha1.Placement {
 	consider(a.Placement)
 	for peer := range a.Answers.Statuses() {
 		consider(peer.Placement)
+		consider(peer.AdoptedFrom)
 	}
 	return newest
 }
@@ -108,7 +109,7 @@ func (a Adoption) isRetired() bool {
 	})
 }
 
-// isNeededLeaver is true of a member that was only told to leave, beside one that was to stay and has been adopted.
+// isNeededLeaver is true of a member that was only told to leave, beside one that was to stay, has been adopted, and knows no more.
 // Those may have no quorum without it, and their own logs keep it from undoing a later write.
 func (a Adoption) isNeededLeaver() bool {
 	old, former := a.Identity, a.Former()
@@ -118,7 +119,7 @@ func (a Adoption) isNeededLeaver() bool {
 	}
 	return slices.ContainsFunc(a.successors(former), func(m v1alpha1.Member) bool {
 		peer := a.answerFromClaimOf(m)
-		return peer != nil && peer.Identity.AwaitsQuorum && peer.Identity.Recovery == old.Recovery
+		return peer != nil && peer.AdoptedFrom != nil && peer.AdoptedFrom.EnsembleID == old.EnsembleID && peer.Identity.Recovery == old.Recovery
 	})
 }
 

@@ -30,9 +30,11 @@ func TestCheckAdoption(t *testing.T) {
 			a.Answers[2] = idle(2)
 			a.Answers[2].Identity.EnsembleID, a.Answers[2].Identity.Recovery = "old", state.Recovery{Count: 1, From: 2}
 		}
-		adopted = func(a *Adoption) {
-			a.Answers[2] = idle(2)
-			a.Answers[2].Identity.Adopted, a.Answers[2].Identity.AwaitsQuorum = true, true
+		adopted = func(from *v1alpha1.Placement) edit {
+			return func(a *Adoption) {
+				a.Answers[2] = idle(2)
+				a.Answers[2].AdoptedFrom = from
+			}
 		}
 		empty = func(id int32) edit {
 			return func(a *Adoption) { a.Answers[id] = state.Answer{Status: &state.Status{}} }
@@ -51,8 +53,8 @@ func TestCheckAdoption(t *testing.T) {
 		"beside another founding":                  {[]edit{serving, another}, "db-1 in cluster c0 belongs to an ensemble", false},
 		"another member's":                         {[]edit{otherID}, "the data is member 2's", false},
 		"a leaver":                                 {[]edit{leaving}, "retired", true},
-		"a leaver that an adopted member may need": {[]edit{leaving, adopted}, "<nil>", true},
-		"but not one that was dropped":             {[]edit{dropped, adopted}, "retired", true},
+		"a leaver that an adopted member may need": {[]edit{leaving, adopted(former(4, 1, 2, 3))}, "<nil>", true},
+		"but not if that knows it to be gone":      {[]edit{leaving, adopted(former(40, 2, 3, 11))}, "retired", true},
 		"a leaver beside empty claims":             {[]edit{leaving, empty(2), empty(3)}, "Those are empty now", true},
 		"and one that does not answer":             {[]edit{leaving, empty(2)}, "Place the workload", true},
 		"one that was dropped":                     {[]edit{dropped}, "db-2 in cluster c0, db-10 in cluster c1", true},

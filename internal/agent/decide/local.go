@@ -20,6 +20,8 @@ type Local struct {
 	// Self is nil when the placement does not list this pod.
 	Self   *v1alpha1.Member
 	Limits Limits
+	// AdoptedFrom is as in state.Status.
+	AdoptedFrom *v1alpha1.Placement
 }
 
 // Limits are what the member's system cannot do. The zero value has none.

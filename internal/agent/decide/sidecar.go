@@ -55,7 +55,7 @@ type Observed struct {
 func (s *Sidecar) Status(known Local, observed Observed) *state.Status {
 	self := &state.Status{
 		Identity: known.Identity, ForeignData: known.ForeignData() != nil, ApplicationID: known.ApplicationID,
-		Placement: known.Confirmed, Delivered: known.ownCopy(),
+		Placement: known.Confirmed, Delivered: known.ownCopy(), AdoptedFrom: known.AdoptedFrom,
 		Observation: observed.Observation, ObservedAt: observed.At, ReadTook: observed.Took, Trouble: observed.Fault,
 		Upkeep: s.upkeep(known, observed),
 	}

@@ -70,6 +70,9 @@ func (p *Pod) Look() (decide.Local, error) {
 	known.Limits = decide.Limits{
 		NoLearners: !can.Learners, CannotHandOver: !can.HandOver, CannotRecover: !can.Recovery, MaxVoters: can.MaxVoters,
 	}
+	if known.Identity.AwaitsQuorum {
+		known.AdoptedFrom = p.FormerPlacement()
+	}
 	return known, nil
 }
 

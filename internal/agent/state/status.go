@@ -21,6 +21,8 @@ type Status struct {
 	// Each is sent only to an agent that has an older one.
 	Placement *v1alpha1.Placement `json:"placement,omitempty"`
 	Delivered *v1alpha1.Placement `json:"delivered,omitempty"`
+	// AdoptedFrom is the last placement that the data knew of its old ensemble. It is sent until that data has a quorum.
+	AdoptedFrom *v1alpha1.Placement `json:"adoptedFrom,omitempty"`
 
 	// Identity is read from the volume for each answer.
 	Identity    Identity `json:"stamp,omitzero"`

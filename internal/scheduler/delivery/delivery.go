@@ -149,7 +149,7 @@ func rulesFor(doc *document.Document) map[string]Rule {
 			rule.Partition = BlockingPartition + host.Nudges
 		} else if shared.Rolling {
 			rule.Partition = max(rule.Partition, state.KeptFromCure(host))
-			if pin, isPinned := doc.Memory.Pins[host.Name]; isPinned && host.Pinned != "" {
+			if pin, isPinned := doc.Memory.PinOf(host); isPinned {
 				pods = pin
 			}
 		}

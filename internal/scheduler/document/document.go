@@ -36,7 +36,7 @@ type Memory struct {
 	Override Override  `json:"override,omitzero"`
 	Zones    Zones     `json:"zones,omitzero"`
 	Peers    Peers     `json:"peers,omitzero"`
-	// Pins has, by host, what its update is confined to.
+	// Pins has, by host, what its update is confined to. Of the hosts with one template, only the first has its text.
 	Pins map[string]Pods `json:"pins,omitempty"`
 	// Switch is set for a while after a workload was taken over with the full count in each of several clusters.
 	Switch Switch `json:"switch,omitzero"`

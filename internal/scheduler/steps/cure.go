@@ -98,8 +98,8 @@ func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 	// That template may have come after an update had finished and before the host was closed again, or a restored hub has forgotten it.
 	// Counts alone look the same when a lower pod has been deleted.
 	case h.interrupted.IsZero():
-		return s.rules.Gate == v1alpha1.GateReported && h.uniform == 0 && status.Ready > 0 &&
-			status.Current == status.Replicas-1 && (status.Updated == 0 || status.Updated == status.Current)
+		isRollback := status.Updated == status.Current && h.tried.Template != 0 && h.tried.Template != status.TemplateGeneration
+		return s.report != nil && h.uniform == 0 && status.Ready > 0 && status.Current == status.Replicas-1 && (status.Updated == 0 || isRollback)
 	// After a rollback, the pods that it never reached count as updated.
 	case status.Updated > 0 && status.TemplateGeneration <= h.tried.Template:
 		return false
@@ -107,7 +107,7 @@ func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 		return true
 	}
 	// A highest pod that was deleted as the host closed is back on the current revision, above the one that is stuck.
-	wentLower := max(h.tried.Updated, h.tried.Replaced)-s.joinersIn(h) > 1
+	wentLower := max(h.tried.Updated-s.joinersIn(h), h.tried.Replaced) > 1
 	return (status.Updated == 0 || h.tried.Updated == 1) && status.Current < status.Replicas && !wentLower
 }
 

@@ -15,7 +15,7 @@ type ensemble struct {
 	id                        string
 	epoch                     int64
 	bootstrapped, ran, paused bool
-	inheritsClaims            bool
+	inheritsClaims, forgetful bool
 	recalled, stopped         time.Time
 	members                   []v1alpha1.Member
 	hosts                     []*host

@@ -32,7 +32,7 @@ func (s *situation) noteBootstrap() {
 	s.noteLife()
 	s.bootstrapped = s.report != nil || s.health.hasMajority()
 	if s.bootstrapped {
-		s.ran, s.inheritsClaims = true, false
+		s.ran, s.inheritsClaims, s.forgetful = true, false, false
 		s.endRecall()
 		for _, h := range s.hosts {
 			h.ran = false

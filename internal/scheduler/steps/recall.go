@@ -57,7 +57,7 @@ func (p *planner) recallFounders() {
 		p.findings.holdFor(refuse(v1alpha1.ReasonNoMajority, "a majority of the founders may be running, "+
 			"and some are in clusters that are not ready or to which dispatch is suspended; bring those clusters back"))
 	case p.recalled.IsZero():
-		if p.findings.note(p.awaitFounders()) && !p.seen.StepsPaused && (p.goal == nil || p.approves(foundingStep)) {
+		if p.findings.note(p.awaitFounders()) && !p.seen.StepsPaused && p.confirmsNoLife() && (p.goal == nil || p.approves(foundingStep)) {
 			p.recalled = p.timestamp()
 			p.findings.note(waitForStop)
 		}
@@ -76,6 +76,13 @@ func (p *planner) recallFounders() {
 			p.dismissFounders()
 		}
 	}
+}
+
+// confirmsNoLife asks the user for what a restored document may have forgotten.
+func (p *planner) confirmsNoLife() bool {
+	subject := "the document was restored, and may have forgotten that the founders ran. If none has ever been ready, stopping them"
+	p.forgetful = p.forgetful && !p.findings.note(p.awaitApproval(subject, fmt.Sprint("forgetful", p.epoch, p.sequence)))
+	return !p.forgetful
 }
 
 var waitForStop = waitFor(v1alpha1.ReasonWaitingForPods,
@@ -146,7 +153,7 @@ func (s *situation) awaitProof() answer {
 // Their blocks stay spent, so that no new founder gets an earlier one's name or claim. That goes for a block without a pod too:
 // a Work with the old rule would pass for delivered, while Karmada's cache had yet to show the override without that rule.
 func (p *planner) dismissFounders() {
-	p.members, p.reused, p.absences = nil, nil, nil
+	p.members, p.reused, p.absences, p.forgetful = nil, nil, nil, false
 	p.endRecall()
 	p.raiseEpoch()
 	p.reassess()

@@ -308,3 +308,17 @@ func TestEqualCountsBesideAVacancyCanShowAnOldMember(t *testing.T) {
 	r.run()
 	r.expectTemplatesInA(1, 2, 2, 2)
 }
+
+// The first release did not record that a host's pods are alike.
+func TestADeletedPodIsNotTakenForAStuckOneAfterAnUpgrade(t *testing.T) {
+	r := running(t, v1alpha1.GateReported, counts{"a": 2, "b": 1})
+	r.State.Host("a").Uniform, r.template, r.clusters["a"].terminating[0] = 0, 2, true
+	r.apply()
+	r.reports = nil
+	r.decide()
+	r.expectOpen("")
+
+	r = detailed(t, counts{"a": 2, "b": 1})
+	r.State.Host("a").Uniform, r.clusters["a"].terminating[1] = 0, true
+	r.expectSteps("")
+}

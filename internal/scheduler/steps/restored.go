@@ -22,7 +22,7 @@ const maxEpochGap = 1 << 40
 func (p *Progress) Restore(now time.Time) {
 	for i := range p.Hosts {
 		p.Hosts[i].Nudges = nudged(p.Hosts[i].Nudges, now)
-		p.Ran = p.Ran || !p.Hosts[i].Started.IsZero()
+		p.Forgetful = p.Forgetful || !p.Ran && !p.Hosts[i].Started.IsZero()
 	}
 	for i := range p.Underway {
 		p.Underway[i].Doubtful = true

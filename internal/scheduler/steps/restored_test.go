@@ -393,6 +393,9 @@ func TestARestoredDocumentDoubtsWhatTheLostOneMayHaveSeen(t *testing.T) {
 	r.aim(counts{"a": 1, "b": 1, "d": 1})
 	r.pass(stepTimeout)
 	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1})
+	r.approve()
+	r.approve()
+	r.expectDispatch(counts{"a": 1, "b": 1, "d": 1})
 
 	r = running(t, v1alpha1.GateReady, counts{"a": 2, "b": 1})
 	r.clusters["a"].failing[2], r.rules.MinAvailable = true, 3

@@ -152,6 +152,7 @@ func (s *situation) noteUniform() {
 		// The hub may have been restored to before an update, whose stuck pod would then pass for a deleted one.
 		case s.seen.Cluster(h.name).Suspended:
 			h.uniform = 0
+			s.noteAttempt(h)
 		}
 	}
 }

@@ -30,6 +30,8 @@ type Progress struct {
 	// Ran is set once a founder may have taken a write. From then on the founders are fixed.
 	Ran    bool `json:"ran,omitempty"`
 	Paused bool `json:"paused,omitempty"`
+	// Forgetful says that the document was restored, and so Ran may have been set. It lasts until bootstrap, or the user's word.
+	Forgetful bool `json:"forgetful,omitempty"`
 	// Recalled is when the founders were told to stop, so that they can be replaced. Stopped is when their clusters confirmed it.
 	Recalled time.Time `json:"recalled,omitzero"`
 	Stopped  time.Time `json:"stopped,omitzero"`
