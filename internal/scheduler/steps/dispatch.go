@@ -72,13 +72,18 @@ type entry struct {
 	short answer
 }
 
+// isMisnamed reports whether a host's Work would start pods under other names than its members'.
+func (s *situation) isMisnamed(h *host) bool {
+	cluster := s.seen.Cluster(h.name)
+	return s.rules.AwaitsOverride && (!cluster.HasWork || cluster.OrdinalStart != h.ordinalStart)
+}
+
 func (s *situation) entryFor(h *host) entry {
 	cluster, wanted := s.seen.Cluster(h.name), s.podsFor(h)
 	current, listed := s.seen.Dispatched[h.name]
-	isMisnamed := s.rules.AwaitsOverride && (!cluster.HasWork || cluster.OrdinalStart != h.ordinalStart)
 	switch {
 	// The user lifts a suspension once the counts are right, so they must not be before the Work has the pods' names.
-	case h.reclaimed && isMisnamed && (cluster.Suspended || listed && current == 0):
+	case h.reclaimed && s.isMisnamed(h) && (cluster.Suspended || listed && current == 0):
 		return entry{listed: true, short: waitForDelivery(h.name)}
 	// These pods run already. Listed at zero they would stop, and so they would when a suspension is lifted on the old count.
 	case (h.reclaimed || cluster.Suspended && s.runsBeyond(h, current)) && wanted > current && !s.paused:

@@ -62,12 +62,13 @@ func (s *situation) liftFences() (next time.Time) {
 			if h.fence, h.shown = nil, generation; h.update != nil && !h.update.probed.IsZero() {
 				h.update.probed = s.timestamp()
 			}
+		// A workload that was re-created in its cluster counts generations from one again, and never passes the fence.
+		// An old status looks the same, but would not follow one more change. The first copy began with no pods.
+		case generation < h.fence.Generation && s.rules.Rolling && s.isClosed(h) && !cluster.Suspended &&
+			(s.isPast(deadline) || generation == 1 && cluster.Status.Replicas > 0):
+			next = earliest(next, s.fenceAnew(h, generation))
 		case !s.isPast(deadline):
 			next = earliest(next, deadline)
-		// A workload that was re-created in its cluster counts generations from one again, and never passes the fence.
-		// An old status looks the same, but would not follow one more change.
-		case generation < h.fence.Generation && s.rules.Rolling && s.isClosed(h) && !cluster.Suspended:
-			next = earliest(next, s.fenceAnew(h, generation))
 		default:
 			h.fence = nil
 		}

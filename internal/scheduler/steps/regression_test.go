@@ -62,3 +62,24 @@ func TestAMemberWhoseStatusIsOldIsNotTakenToBeDown(t *testing.T) {
 	r.aim(counts{"b": 1, "c": 1})
 	r.expectSteps("")
 }
+
+func TestANewCopyDoesNotWaitOutTheFenceOfTheOldOne(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.aim(counts{"a": 2, "b": 1, "c": 1})
+	for r.Dispatch["a"] < 2 {
+		r.apply()
+		r.decide()
+	}
+	r.clusters["a"].generation = 0
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
+}
+
+func TestARestoredDocumentTakesNoNewCopyForAnOldStatus(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.State.Restore(r.now)
+	r.clusters["a"].generation = 1
+	r.State.Host("a").Nudges++
+	r.run()
+	r.expect(v1alpha1.PhaseStable, "")
+}

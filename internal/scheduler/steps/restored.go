@@ -21,7 +21,8 @@ const maxEpochGap = 1 << 40
 // and may have seen the founders run, or a voter fail beside a joiner.
 func (p *Progress) Restore(now time.Time) {
 	for i := range p.Hosts {
-		p.Hosts[i].Nudges = nudged(p.Hosts[i].Nudges, now)
+		// The cluster may have a new copy by now, which counts generations from one.
+		p.Hosts[i].Nudges, p.Hosts[i].Shown = nudged(p.Hosts[i].Nudges, now), 0
 		p.Forgetful = p.Forgetful || !p.Ran && !p.Hosts[i].Started.IsZero()
 	}
 	for i := range p.Underway {
@@ -105,6 +106,12 @@ func (p *planner) catchUp() model.Counts {
 	// and a new one would count generations from one, and never pass the fence.
 	dispatch := p.seen.Dispatched.Clone()
 	maps.DeleteFunc(dispatch, func(name string, _ int32) bool { return len(p.membersIn(name)) == 0 })
+	// The old count may be right by chance, and the user lifts the suspension once the counts are.
+	for name := range dispatch {
+		if p.seen.Cluster(name).Suspended && p.isMisnamed(p.host(name)) {
+			dispatch[name] = 0
+		}
+	}
 	return dispatch
 }
 

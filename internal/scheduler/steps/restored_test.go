@@ -430,3 +430,15 @@ func TestACountThatASuspensionHeldBackComesWithAnotherPartition(t *testing.T) {
 		t.Errorf("spec.clusters is %v, and the host is %+v", r.Dispatch, r.State.Host("a"))
 	}
 }
+
+func TestACountIsNotLeftRightByChanceWhileItsWorkHasOtherNames(t *testing.T) {
+	r := restored(t)
+	for _, s := range r.clusters {
+		s.Suspended = true
+	}
+	r.clusters["a"].OrdinalStart = 50
+	r.decide()
+	r.approved = r.Awaiting
+	r.decide()
+	r.expectDispatch(counts{"a": 0, "b": 1})
+}
