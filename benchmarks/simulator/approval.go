@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // approve is the user, who approves whatever is still waiting, unless the message asks to confirm something that is not so.
@@ -17,7 +18,7 @@ func (w *world) approve(digest string) {
 	case (!doc.Memory.Recalled.IsZero() || strings.Contains(doc.Message, "If none has ever been ready")) && w.ensemble.founding != 0:
 	case slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.isAskedAboutOldPods() && c.runsOldPod() }),
 		slices.ContainsFunc(w.clusters, (*cluster).hasPodThatIsSaidToBeDown),
-		strings.Contains(doc.Message, "If it is sound") && !w.podsLackASoundTemplate():
+		strings.Contains(doc.Message, "If it is sound") && !w.majorityNeedsTheTemplate():
 		w.after(time.Minute, func() { w.approve(digest) })
 	default:
 		w.note("the user approves")
@@ -40,8 +41,18 @@ func (c *cluster) hasPodThatIsSaidToBeDown() bool {
 	})
 }
 
-func (w *world) podsLackASoundTemplate() bool {
-	return !w.hub.template.image.broken && slices.ContainsFunc(w.clusters, func(c *cluster) bool {
-		return slices.ContainsFunc(c.pods, func(p *pod) bool { return p.image.broken })
-	})
+// majorityNeedsTheTemplate goes by the broken pods. Once the other faults are over, any one of them may be the cause.
+func (w *world) majorityNeedsTheTemplate() bool {
+	isBroken := func(p *pod) bool { return p != nil && p.image.broken }
+	if w.hub.template.image.broken || !slices.ContainsFunc(w.clusters, func(c *cluster) bool { return slices.ContainsFunc(c.pods, isBroken) }) {
+		return false
+	}
+	voters, _ := w.ensemble.tally()
+	sound := voters
+	for _, s := range w.ensemble.servers {
+		if s.voter && isBroken(s.pod()) {
+			sound--
+		}
+	}
+	return sound < model.Majority(voters) || w.now > w.calm
 }

@@ -160,7 +160,7 @@ func (r *referee) judgeSteps(old, doc *document.Document, k *knowledge) {
 func (r *referee) judgeLostPods(c *cluster, count int32, doc *document.Document, k *knowledge) {
 	addsHere := func(s v1alpha1.Step) bool { return s.Cluster == c.name && s.Action == v1alpha1.ActionAdd }
 	switch {
-	case active(doc) >= k.replicas || c.set == nil || !r.lost[c.set.rule.OrdinalStart+count]:
+	case active(doc) >= k.replicas || c.set == nil || !r.lost[c.set.rule.OrdinalStart+count] || c.set.replicas <= count:
 	case slices.ContainsFunc(doc.Steps, addsHere):
 		r.excuse(excuseLostPodInTheWay)
 	case r.hub.document.Reason == v1alpha1.ReasonHubBehind:

@@ -42,6 +42,7 @@ func (o *Observation) StepObservation(stranded model.Counts) steps.Observation {
 			HasPeers: o.Existing.HasPeers(name), WorkHasMore: o.Override.Ordinals && work.Replicas > o.Dispatched[name],
 			Status: o.statusIn(name), Stranded: stranded[name], Delivered: o.Delivery.Delivered[name] && isStored,
 			AwaitsReceipt: slices.Contains(o.Delivery.AwaitsReceipt, name), TemplateOverridden: work.TemplateOverridden,
+			PatchesPods: o.Stored.Memory.PodsIn(name) != document.Pods{},
 		}
 		if c := o.Fleet.Get(name); c != nil {
 			seen.ID, seen.Location, seen.Ready, seen.ReadyChanged = c.ID(), &c.Location, c.Ready, c.ReadyChanged

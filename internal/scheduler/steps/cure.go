@@ -80,7 +80,7 @@ func (s *situation) awaitWordWithoutMajority(status *Status, patience time.Durat
 	if due := s.majorityLost.Add(patience); !s.isPast(due) {
 		return answer{result: wait, until: due}
 	}
-	subject := why + ". If it is sound, and pods fail for want of it, letting it into every cluster without a ready pod"
+	subject := why + ". If it is sound, and no majority can form without it, letting it into every cluster without a ready pod"
 	return s.awaitApproval(subject, fmt.Sprint("remedy", s.majorityLost.Unix(), status.TemplateGeneration))
 }
 

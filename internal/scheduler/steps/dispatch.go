@@ -44,6 +44,7 @@ func (p *planner) dispatch() model.Counts {
 		current, ofMembers := p.seen.Dispatched[h.name], p.podsFor(h)-h.surplus
 		h.surplus = max(0, min(h.surplus, current-ofMembers))
 
+		p.prime(h)
 		next := p.entryFor(h)
 		p.findings.note(next.short)
 		if !next.listed {
@@ -62,6 +63,20 @@ func (p *planner) dispatch() model.Counts {
 		}
 	}
 	return dispatch
+}
+
+// needsPriming is true of a closed host without pods, whose override changes the template. Its first pod is made from
+// the last template that its controller has seen without pods, and the first copy may have arrived without the override.
+func (s *situation) needsPriming(h *host) bool {
+	return s.rules.Rolling && s.bootstrapped && !isStarted(h) && s.seen.Cluster(h.name).PatchesPods
+}
+
+// prime makes one more change to such a host, so that a status which passes it has the override.
+func (s *situation) prime(h *host) {
+	if cluster := s.seen.Cluster(h.name); s.needsPriming(h) && h.shown == 0 && h.fence == nil && cluster.Delivered && cluster.Status != nil {
+		s.nudge(h)
+		s.setFence(h)
+	}
 }
 
 // entry is a host's place in spec.clusters.
@@ -111,6 +126,8 @@ func (s *situation) entryFor(h *host) entry {
 		start = waitForDelivery(h.name)
 	case founding:
 		start = s.awaitStart(h)
+	case s.needsPriming(h) && (h.shown == 0 || s.freshStatus(h) == nil || !cluster.Status.Healthy):
+		start = waitForLastChange(h.name)
 	}
 	if start.result == done {
 		return entry{listed: true, count: wanted}

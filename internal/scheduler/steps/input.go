@@ -71,6 +71,8 @@ type Cluster struct {
 	WorkHasMore bool
 	// Delivered says that the Work shows our override and the ConfigMap is applied.
 	Delivered bool
+	// PatchesPods says that our override changes the pod template, for architectures or zones.
+	PatchesPods bool
 	// TemplateOverridden says that another override changes the pod template.
 	TemplateOverridden bool
 	// AwaitsReceipt says that Karmada has yet to show that the cluster has the peer list with an order to leave.

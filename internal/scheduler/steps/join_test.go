@@ -122,3 +122,18 @@ func TestALeaverStaysIfEveryOtherMemberIsTakenOut(t *testing.T) {
 		t.Errorf("the members are %v", r.State.Members)
 	}
 }
+
+func TestAFirstPodWaitsUntilItsControllerHasSeenWhatTheOverrideAddsToTheTemplate(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	d := r.clusters["d"]
+	d.PatchesPods = true
+	r.aim(counts{"a": 1, "b": 1, "c": 1, "d": 1})
+	r.decide()
+	r.apply()
+	r.decide()
+	d.Status.Generation, d.Status.Healthy = d.Status.Generation+1, false
+	r.decide()
+	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1, "d": 0})
+	r.run()
+	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1, "d": 1})
+}
