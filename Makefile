@@ -66,7 +66,7 @@ test-mongodb: programs ## etcd's events, the manual and the conformance suite fo
 test-drivers: ## Run the drivers' conformance suite; needs what test-zookeeper and test-mongodb need
 	$(ON_FLEET) -v -run '^TestConformance/$(value DRIVERS)' ./test/ensemble
 
-test-upgrade: programs ## Upgrade from the first release in mid-move, with real etcd; needs a full clone
+test-upgrade: programs ## Upgrade from the first release with real etcd and ZooKeeper; needs a full clone, Maven and Java
 	$(ON_FLEET) -v -run '^TestUpgrade' ./test/ensemble
 
 test-members: programs ## Let members fail apart from their clusters, and restore the hub, with real etcd

@@ -44,7 +44,8 @@ func (c *cluster) hasPodThatIsSaidToBeDown() bool {
 // majorityNeedsTheTemplate goes by the broken pods. Once the other faults are over, any one of them may be the cause.
 func (w *world) majorityNeedsTheTemplate() bool {
 	isBroken := func(p *pod) bool { return p != nil && p.image.broken }
-	if w.hub.template.image.broken || !slices.ContainsFunc(w.clusters, func(c *cluster) bool { return slices.ContainsFunc(c.pods, isBroken) }) {
+	hasBroken := func(c *cluster) bool { return slices.ContainsFunc(c.pods, isBroken) }
+	if w.hub.template.image.broken || !slices.ContainsFunc(w.clusters, hasBroken) {
 		return false
 	}
 	voters, _ := w.ensemble.tally()

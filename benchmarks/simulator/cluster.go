@@ -36,10 +36,9 @@ type cluster struct {
 	// failedAt is, by ordinal, when a fault stopped a pod, if no pod of that ordinal has been ready since.
 	failedAt map[int32]instant
 	// lacksPod says that a pod has gone through no order of the scheduler's, and that its successor has yet to be created.
-	lacksPod bool
-	// placement is the ConfigMap's, and read the last that a running pod has had.
-	placement, read *v1alpha1.Placement
-	reporting       bool
+	lacksPod  bool
+	placement *v1alpha1.Placement
+	reporting bool
 	// report still has heartbeats, or is nil. lastReport stays when those end.
 	report, lastReport *report
 	// uncollected is the last that an agent wrote while the hub was cut off.
@@ -204,8 +203,11 @@ func (c *cluster) applyGenerated() {
 }
 
 func (c *cluster) readPlacement() {
-	if slices.ContainsFunc(c.pods, func(p *pod) bool { return p.running }) {
-		c.read = c.placement
+	if c.placement == nil || c.referee.told == nil || !slices.ContainsFunc(c.pods, func(p *pod) bool { return p.running }) {
+		return
+	}
+	for _, member := range c.placement.Members {
+		c.referee.told[identityOf(member)] = true
 	}
 }
 

@@ -28,7 +28,7 @@ func (r *referee) deciding(decision *scheduler.Decision, k *knowledge) {
 	old, doc := r.hub.document, decision.Document
 	if old == nil {
 		old, r.listed, r.dismissed, r.lost = &document.Document{}, map[identity]server{}, map[identity]*knowledge{}, map[int32]bool{}
-		r.deletedVoters = map[identity]bool{}
+		r.deletedVoters, r.told = map[identity]bool{}, map[identity]bool{}
 	} else if decision.Previous == nil {
 		r.forgetUntold(decision.Basis)
 	}

@@ -57,6 +57,8 @@ type referee struct {
 	data []claim
 
 	listed map[identity]server
+	// told has the members of every placement that a running pod has had.
+	told map[identity]bool
 	// floor is the fewest members that a planned move may leave.
 	floor int32
 	// sawLife says that the scheduler has been shown a founder that ran, and recalled that it stopped the founders before that.

@@ -43,8 +43,7 @@ func (w *world) restoreHub(lasting time.Duration) {
 func (r *referee) forgetUntold(backup *document.Document) {
 	for _, member := range r.hub.document.Members {
 		isIt := func(m v1alpha1.Member) bool { return identityOf(m) == identityOf(member) }
-		wasTold := func(c *cluster) bool { return c.read != nil && slices.ContainsFunc(c.read.Members, isIt) }
-		if !slices.ContainsFunc(backup.Members, isIt) && !slices.ContainsFunc(r.clusters, wasTold) {
+		if !slices.ContainsFunc(backup.Members, isIt) && !r.told[identityOf(member)] {
 			delete(r.listed, identityOf(member))
 		}
 	}

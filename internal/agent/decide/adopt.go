@@ -114,7 +114,8 @@ func (a Adoption) isRetired() bool {
 func (a Adoption) isNeededLeaver() bool {
 	old, former := a.Identity, a.Former()
 	isLeaver := func(m v1alpha1.Member) bool { return old.Is(former.EnsembleID, m) && m.State == v1alpha1.MemberLeaving }
-	if former == nil || !slices.ContainsFunc(former.Members, isLeaver) || a.Answers.LastRecovery(old.EnsembleID, old.Recovery) != old.Recovery {
+	recovered := a.Answers.LastRecovery(old.EnsembleID, old.Recovery) != old.Recovery
+	if former == nil || !slices.ContainsFunc(former.Members, isLeaver) || recovered {
 		return false
 	}
 	return slices.ContainsFunc(a.successors(former), func(m v1alpha1.Member) bool {

@@ -11,8 +11,8 @@ import (
 func decode(state State) *ensemble {
 	e := &ensemble{
 		id: state.EnsembleID, epoch: state.Epoch, bootstrapped: state.Bootstrapped, ran: state.Ran, paused: state.Paused,
-		forgetful: state.Forgetful,
-		members:   slices.Clone(state.Members), spent: slices.Clone(state.Spent), reused: slices.Clone(state.Reused),
+		forgetful: state.Forgetful, suspended: state.Suspended,
+		members: slices.Clone(state.Members), spent: slices.Clone(state.Spent), reused: slices.Clone(state.Reused),
 		recalled: state.Recalled, stopped: state.Stopped, inheritsClaims: state.InheritsClaims, suspects: slices.Clone(state.Suspects),
 		cooldowns: slices.Clone(state.Cooldowns), absences: slices.Clone(state.Absences), trial: state.Trial, sequence: state.Sequence,
 		trialReplicas: state.TrialReplicas, trialSince: state.TrialSince,
@@ -57,7 +57,8 @@ func (e *ensemble) encode() State {
 		EnsembleID: e.id, Epoch: e.epoch, Bootstrapped: e.bootstrapped, InheritsClaims: e.inheritsClaims, Members: e.members,
 		Turns: e.turns,
 		Progress: Progress{
-			Spent: e.spent, Reused: e.reused, Ran: e.ran, Paused: e.paused, Recalled: e.recalled, Stopped: e.stopped, Forgetful: e.forgetful,
+			Spent: e.spent, Reused: e.reused, Ran: e.ran, Paused: e.paused, Recalled: e.recalled, Stopped: e.stopped,
+			Forgetful: e.forgetful, Suspended: e.suspended,
 			Goal: e.goal, Cooldowns: e.cooldowns, Suspects: e.suspects, Absences: e.absences, Trial: e.trial, Sequence: e.sequence,
 			TrialReplicas: e.trialReplicas, TrialSince: e.trialSince,
 			TakenBack: e.takenBack, MajorityLost: e.majorityLost, Resumed: e.resumed, LastTurn: e.lastTurn,

@@ -16,6 +16,7 @@ type ensemble struct {
 	epoch                     int64
 	bootstrapped, ran, paused bool
 	inheritsClaims, forgetful bool
+	suspended                 bool
 	recalled, stopped         time.Time
 	members                   []v1alpha1.Member
 	hosts                     []*host

@@ -67,6 +67,9 @@ func (p *planner) observeEnsemble() {
 		p.findings.wakeAt(reading.expires)
 		p.findings.overrule(reading.split)
 	}
+	if p.ahead == nil {
+		p.passOverABlock()
+	}
 	p.findings.holdFor(p.refuseCorruption())
 	p.noteUniform()
 	p.followInterruptions()

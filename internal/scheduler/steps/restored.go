@@ -74,6 +74,17 @@ func (s *situation) forgetTakingBack() {
 	}
 }
 
+// passOverABlock spends one block for each suspension of the whole ensemble. If the hub has been restored,
+// the lost one may have given that block to a joiner of which no report tells.
+func (s *situation) passOverABlock() {
+	isLive := func(h *host) bool { return !s.seen.Cluster(h.name).Suspended }
+	suspended := s.bootstrapped && len(s.hosts) > 0 && !slices.ContainsFunc(s.hosts, isLive)
+	if suspended && !s.suspended {
+		s.spendForgottenBlocks(1)
+	}
+	s.suspended = suspended
+}
+
 // catchUp holds the workload, until the user approves the members that a majority reports. It returns the new spec.clusters.
 func (p *planner) catchUp() model.Counts {
 	behind := fmt.Sprintf("cluster %s reports epoch %d and the placement document has epoch %d, as after a restore of the hub, "+
@@ -122,7 +133,7 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 		return nil, "no fresh report comes from a quorum read; check the agents, and that Karmada collects the status of every cluster"
 	}
 	old := s.clone()
-	actual = &ensemble{id: s.id, bootstrapped: true, ran: true, spent: old.spent, sequence: s.sequence + 1}
+	actual = &ensemble{id: s.id, bootstrapped: true, ran: true, suspended: true, spent: old.spent, sequence: s.sequence + 1}
 	for _, other := range s.seen.Reports {
 		if other.Epoch-s.epoch <= maxEpochGap {
 			actual.epoch = max(actual.epoch, other.Epoch+1)

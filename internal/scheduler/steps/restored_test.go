@@ -442,3 +442,13 @@ func TestACountIsNotLeftRightByChanceWhileItsWorkHasOtherNames(t *testing.T) {
 	r.decide()
 	r.expectDispatch(counts{"a": 0, "b": 1})
 }
+
+func TestASuspensionPassesOverTheBlockThatALostHubMayHaveHandedOut(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1})
+	r.clusters["a"].Suspended = true
+	r.run()
+	r.clusters["a"].Suspended = false
+	r.aim(counts{"a": 1, "b": 1})
+	r.run()
+	r.expectMembers("1=zk-0.a 21=zk-20.b")
+}

@@ -58,6 +58,8 @@ type Progress struct {
 	MajorityLost time.Time `json:"majorityLost,omitzero"`
 	// TakenBack is the epoch at which the members were taken from a report, for as long as dispatch stays suspended.
 	TakenBack int64 `json:"takenBack,omitempty"`
+	// Suspended says that dispatch to every host was last seen to be suspended.
+	Suspended bool `json:"suspended,omitempty"`
 	// LastTurn is the member that got the last turn.
 	LastTurn int32 `json:"lastTurn,omitempty"`
 	// Sequence counts goals and steps, so that no two await the same approval.
