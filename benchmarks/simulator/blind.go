@@ -53,8 +53,11 @@ func (b *blind) refresh() {
 		}
 		if running && c.takesReports() {
 			c.writeReport(b.report(voter))
-		} else {
-			c.endReport()
+			continue
+		}
+		c.endReport()
+		if running && c.reporting {
+			c.uncollected = &report{MembershipStatus: *b.report(voter), taken: c.now, until: c.now, skew: c.skew}
 		}
 	}
 	if b.hasQuorum() && b.differs() {

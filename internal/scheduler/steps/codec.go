@@ -27,7 +27,7 @@ func decode(state State) *ensemble {
 			name: stored.Name, clusterID: stored.ClusterID, block: stored.Block, ordinalStart: stored.OrdinalStart,
 			used: stored.Used, surplus: stored.Surplus, lagging: stored.Lagging, fence: stored.Fence, nudges: stored.Nudges,
 			started: stored.Started, interrupted: stored.Interrupted, gaining: stored.Gaining,
-			ran: stored.Ran, reclaimed: stored.Reclaimed, uniform: stored.Uniform, renewed: stored.Renewed,
+			ran: stored.Ran, unwatched: stored.Unwatched, reclaimed: stored.Reclaimed, uniform: stored.Uniform, renewed: stored.Renewed,
 			shown: stored.Shown, regressed: stored.Regressed, tried: stored.Tried,
 		}
 		if !stored.Updating.IsZero() {
@@ -70,7 +70,7 @@ func (e *ensemble) encode() State {
 			Name: h.name, ClusterID: h.clusterID, Block: h.block, OrdinalStart: h.ordinalStart,
 			Used: h.used, Surplus: h.surplus, Lagging: h.lagging, Fence: h.fence, Nudges: h.nudges,
 			Started: h.started, Interrupted: h.interrupted, Gaining: h.gaining,
-			Ran: h.ran, Reclaimed: h.reclaimed, Uniform: h.uniform, Renewed: h.renewed,
+			Ran: h.ran, Unwatched: h.unwatched, Reclaimed: h.reclaimed, Uniform: h.uniform, Renewed: h.renewed,
 			Shown: h.shown, Regressed: h.regressed, Tried: h.tried,
 		}
 		if h.update != nil {

@@ -41,7 +41,7 @@ type ensemble struct {
 type host struct {
 	name, clusterID                    string
 	block, ordinalStart, used, surplus int32
-	lagging, ran, reclaimed            bool
+	lagging, ran, reclaimed, unwatched bool
 	uniform, renewed, shown            int64
 	started, interrupted, gaining      time.Time
 	regressed                          time.Time

@@ -52,7 +52,7 @@ func (s *situation) liftFences() (next time.Time) {
 		}
 		switch generation, deadline := cluster.Status.Generation, s.fenceDeadline(h); {
 		// An edit of the template raises the generation too, while Karmada may have yet to take up the last opening.
-		case s.rules.Rolling && s.isClosed(h) && h.uniform == 0 && !cluster.Delivered && !s.isPast(deadline):
+		case s.rules.Rolling && s.bootstrapped && h.uniform == 0 && !cluster.Delivered && !s.isPast(deadline):
 			next = earliest(next, deadline)
 		// That is the opening, or the closing if Karmada has merged the two. One more change is passed only by a closed host.
 		case h.fence.Revokes && generation == h.fence.Generation+1:

@@ -13,6 +13,7 @@ func (s *situation) noteLife() {
 		if status := s.seen.Cluster(h.name).Status; status != nil && status.Ready > 0 && isStarted(h) {
 			s.ran = true
 		}
+		h.unwatched = h.unwatched || isStarted(h) && s.seen.Cluster(h.name).ReadyChanged.After(h.started)
 	}
 	for i := range s.seen.Reports {
 		report := &s.seen.Reports[i]
@@ -35,7 +36,7 @@ func (s *situation) noteBootstrap() {
 		s.ran, s.inheritsClaims, s.forgetful = true, false, false
 		s.endRecall()
 		for _, h := range s.hosts {
-			h.ran = false
+			h.ran, h.unwatched = false, false
 		}
 	}
 	if !s.bootstrapped || !s.rules.Rolling {

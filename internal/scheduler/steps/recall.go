@@ -126,9 +126,9 @@ func (s *situation) noteStop() {
 
 // awaitProof waits until it is certain that the stopped founders never formed an ensemble.
 func (s *situation) awaitProof() answer {
-	reflectsNoGeneration := func(h *host) bool {
+	provesNothing := func(h *host) bool {
 		status := s.freshStatus(h)
-		return status == nil || status.Generation == 0 || h.ran
+		return status == nil || status.Generation == 0 || h.ran || h.unwatched
 	}
 	switch reported := s.stopped.Add(reportPatience); {
 	case s.stopped.IsZero():
@@ -136,7 +136,8 @@ func (s *situation) awaitProof() answer {
 	case !s.couldMeet(isStarted):
 		return answer{}
 	// Counts keep no trace of a pod that was ready for a moment, and a status without a generation may be an old one.
-	case s.rules.Gate == v1alpha1.GateReady || s.couldMeet(reflectsNoGeneration):
+	// No report is written while a cluster's API server is down.
+	case s.rules.Gate == v1alpha1.GateReady || s.couldMeet(provesNothing):
 		subject := "no founder was seen to be ready and all are stopped, but only you can know that they took no write. " +
 			"If they may have, undo your edit or just wait, and they start again. Otherwise a new founding on new claims"
 		return s.awaitApproval(subject, fmt.Sprint("recall", s.epoch, s.recalled.Unix()))

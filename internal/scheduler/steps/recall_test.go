@@ -144,3 +144,17 @@ func TestAReportThatTrailsTheStatusByOverAMinuteKeepsTheFounders(t *testing.T) {
 	r.decide()
 	r.expectMembers(firstFounders)
 }
+
+func TestFoundersThatRanUnwatchedAreNotReplacedUnasked(t *testing.T) {
+	r := newRig(t, v1alpha1.GateReported)
+	r.setAllFailing(true)
+	r.aim(counts{"a": 1})
+	r.run()
+	r.clusters["a"].ReadyChanged = r.now.Add(time.Minute)
+	r.aim(counts{"b": 1})
+	for range 20 {
+		r.pass(time.Minute)
+	}
+	r.expectMembers("1=zk-0.a")
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "only you can know")
+}

@@ -322,3 +322,14 @@ func TestADeletedPodIsNotTakenForAStuckOneAfterAnUpgrade(t *testing.T) {
 	r.State.Host("a").Uniform, r.clusters["a"].terminating[1] = 0, true
 	r.expectSteps("")
 }
+
+func TestAnEditIsNoProofThatAnOpeningHasArrived(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.openA()
+	a := r.clusters["a"]
+	a.Delivered, a.Status.Generation = false, a.Status.Generation+1
+	r.decide()
+	r.clusters["c"].Ready, r.cause = false, steps.CauseRepair
+	r.aim(counts{"a": 1, "b": 1, "d": 1})
+	r.expectSteps("")
+}

@@ -89,6 +89,8 @@ type Host struct {
 	Renewed int64 `json:"renewed,omitempty"`
 	// Ran says that a report came from the host before bootstrap.
 	Ran bool `json:"ran,omitempty"`
+	// Unwatched says that the cluster was out of reach before bootstrap, so that its founders may have run and left no report.
+	Unwatched bool `json:"unwatched,omitempty"`
 	// Fence is set from a change to the host until its status is proven to show that change.
 	Fence *Fence `json:"fence,omitempty"`
 	// Shown is the generation that passed the last fence. Regressed is since when the status has had a lower one.
