@@ -143,16 +143,19 @@ func (e Ensemble) mayRemove(server driver.Server) error {
 	if !server.Voter {
 		return nil
 	}
-	if returning, found := e.returning(); found && e.reachable(server) {
+	if returning, found := e.returning(server); found && e.reachable(server) {
 		return fmt.Errorf("not removing %s until %s votes again", e.Name(server), returning.Name)
 	}
 	return e.keepsQuorum(Remove, server)
 }
 
 // returning finds an Active member that is on its way back in, as after the loss of its volume. The order to remove another counted on it.
-func (e Ensemble) returning() (v1alpha1.Member, bool) {
+// One that does not answer is waited for only if the removal would leave fewer voters than min-available.
+func (e Ensemble) returning(leaver driver.Server) (v1alpha1.Member, bool) {
+	left, _ := e.votersAfter(Remove, leaver)
 	for _, member := range e.Placement.Members {
-		if server, _ := e.Self.View.Server(member.ID); member.State == v1alpha1.MemberActive && !server.Voter && e.peer(member) != nil {
+		server, _ := e.Self.View.Server(member.ID)
+		if member.State == v1alpha1.MemberActive && !server.Voter && (e.peer(member) != nil || left < e.Placement.MinAvailable) {
 			return member, true
 		}
 	}

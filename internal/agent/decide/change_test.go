@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -257,5 +258,15 @@ func TestALearnerGetsPatienceAndThenALimit(t *testing.T) {
 				t.Errorf("got %+v, want member 5 to be added", got)
 			}
 		})
+	}
+}
+
+func TestASilentMemberWithoutAVoteHoldsARemovalOnlyBelowMinAvailable(t *testing.T) {
+	for least, want := range map[int32]bool{1: true, 2: false} {
+		e := healthy(1, 2).leaves(2).answering(3, state.Answer{Err: errors.New("no answer")})
+		e.Placement.MinAvailable = least
+		if change, err := e.NextChange(Learners{}); (change != nil) != want {
+			t.Errorf("with min-available %d, the change is %+v: %v", least, change, err)
+		}
 	}
 }
