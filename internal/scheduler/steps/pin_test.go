@@ -103,3 +103,13 @@ func TestASecondTemplateKeepsOffAReadyPodWithoutAMajority(t *testing.T) {
 	r.run()
 	r.expectTemplatesInA(2, 2)
 }
+
+func TestThePinStaysWhileAReportReachesAPodThatTheStatusMisses(t *testing.T) {
+	r, a := pinned(t, v1alpha1.GateReported)
+	a.failing[1] = true
+	r.apply()
+	a.Status.Ready, r.template = 0, 3
+	if r.decide(); r.State.Host("a").Pinned == "3" {
+		t.Error("the pin has moved on")
+	}
+}

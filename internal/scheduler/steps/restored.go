@@ -17,6 +17,9 @@ import (
 // maxEpochGap tells a hub that is behind from a report that is nonsense, whose epoch nothing could follow.
 const maxEpochGap = 1 << 40
 
+// unreportedEpochs is more than a lost hub can be ahead of every report. Those epochs must not be used again, for other members.
+const unreportedEpochs = 4
+
 // Restore is for a state that was taken from the recovery copy. The lost one may have made changes that a fence would wait for again,
 // and may have seen the founders run, or a voter fail beside a joiner.
 func (p *Progress) Restore(now time.Time) {
@@ -136,7 +139,7 @@ func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 	actual = &ensemble{id: s.id, bootstrapped: true, ran: true, suspended: true, spent: old.spent, sequence: s.sequence + 1}
 	for _, other := range s.seen.Reports {
 		if other.Epoch-s.epoch <= maxEpochGap {
-			actual.epoch = max(actual.epoch, other.Epoch+1)
+			actual.epoch = max(actual.epoch, other.Epoch+1+unreportedEpochs)
 		}
 	}
 	actual.takenBack = actual.epoch

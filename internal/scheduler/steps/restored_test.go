@@ -44,7 +44,8 @@ func TestARestoredHubChangesNothingUntilItTakesTheMembersBack(t *testing.T) {
 		r.approved = r.Awaiting
 		r.decide()
 		r.expectMembers(realMembers)
-		if r.State.Epoch <= r.reports[0].Epoch {
+		// The lost hub may have been a step ahead of the reports.
+		if r.State.Epoch <= r.reports[0].Epoch+2 {
 			t.Errorf("the epoch is %d, and the members have seen %d", r.State.Epoch, r.reports[0].Epoch)
 		}
 		// Cluster d's pod runs, so d is listed at zero only where that cannot reach it.
