@@ -22,8 +22,7 @@ func (w *world) unrest() string {
 	case w.lostItsRoom():
 	case doc.Phase == v1alpha1.PhaseHeld:
 		complaint = w.doubtHold(doc.Reason)
-	case (doc.Reason == v1alpha1.ReasonReplicaNotReady || doc.Reason == v1alpha1.ReasonStepStalled || doc.Phase == v1alpha1.PhaseStarting) &&
-		slices.ContainsFunc(w.clusters, w.strandsAPod):
+	case doc.Phase != v1alpha1.PhaseStable && slices.ContainsFunc(w.clusters, w.strandsAPod):
 	case doc.Phase != v1alpha1.PhaseStable || doc.Reason != "":
 		complaint = "it does not come to rest"
 	default:
@@ -58,7 +57,7 @@ func (w *world) comeToRest() {
 func (w *world) strandsAPod(c *cluster) bool {
 	overbooked := slices.ContainsFunc(w.worlds, func(other *world) bool { return other.referee.overbooked[c.index] })
 	// A joiner without a node must be taken out again.
-	changesMembers := slices.ContainsFunc(w.hub.document.Steps, func(s v1alpha1.Step) bool { return s.Action != v1alpha1.ActionUpdate })
+	changesMembers := len(w.hub.document.Memory.Underway) > 0
 	return w.scheduler.options.Estimator == nil && overbooked && c.allPods() > c.room() && c.boundPods() < int32(len(c.pods)) &&
 		(w.mode == v1alpha1.ModeStateless || !changesMembers)
 }

@@ -48,13 +48,12 @@ func footprintOf(doc *document.Document, replicas observe.Replicas) capacity.Foo
 	for _, cluster := range doc.Clusters {
 		footprint.Wanted[cluster.Name] = cluster.Replicas
 	}
-	// A goal that waits for the user takes no room until it has begun, and no turn to rebalance.
+	// A goal that is held or waits for the user takes no room until it has begun, and no turn to rebalance.
 	if goal := doc.Memory.Goal; goal != nil {
-		approved := !doc.WaitsForUser()
-		moving := approved && doc.Phase != v1alpha1.PhaseHeld
+		moving := !doc.IsAtAStandstill()
 		footprint.Rebalancing = moving && goal.Cause == steps.CauseRebalance && doc.Mode == v1alpha1.ModeQuorum
 		for name, count := range goal.Counts {
-			if goal.Begun || approved {
+			if goal.Begun || moving {
 				footprint.Wanted[name] = max(footprint.Wanted[name], count)
 			}
 		}

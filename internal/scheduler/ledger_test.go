@@ -123,3 +123,22 @@ func TestAHeldEnsembleGivesUpItsTurnToRebalance(t *testing.T) {
 		t.Errorf("the first should be held, and the second rebalance:\n%s\n%s", first.last.Annotation, second.last.Annotation)
 	}
 }
+
+func TestAHeldGoalThatHasNotBegunReservesNoRoom(t *testing.T) {
+	first := newStory(t, 3)
+	for name := range first.clusters {
+		first.editCluster(name, func(c *clusterv1alpha1.Cluster) {
+			c.Status.ResourceSummary.Allocatable[corev1.ResourcePods] = resource.MustParse("2")
+		})
+	}
+	second := first.another("second")
+	first.input.Hub, first.input.Annotations[v1alpha1.SettingMode] = anyTemplate{}, string(v1alpha1.ModeQuorum)
+	first.input.Annotations[v1alpha1.SettingApproval] = string(v1alpha1.ApprovalTarget)
+	first.decide()
+	first.input.Annotations[v1alpha1.SettingSurvive] = "regoin"
+	if first.decide(); first.last.Held == nil || first.last.Document.Memory.Goal == nil {
+		t.Fatalf("the first should be held with its goal: %s", first.last.Annotation)
+	}
+	second.input.Binding.Spec.Replicas = 4
+	second.after(0, "a2 b2")
+}

@@ -94,6 +94,9 @@ func (d *Document) WaitsForUser() bool {
 	return d.Awaiting != "" || d.Reason == v1alpha1.ReasonStepsPaused
 }
 
+// IsAtAStandstill reports whether the workload is held or waits for the user, so that a goal may never begin.
+func (d *Document) IsAtAStandstill() bool { return d.WaitsForUser() || d.Phase == v1alpha1.PhaseHeld }
+
 // Tolerance is how many more replicas can fail before the workload has too few. It is negative once it has.
 func (d *Document) Tolerance() int32 {
 	var ready int32

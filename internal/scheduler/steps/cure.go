@@ -108,7 +108,8 @@ func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 	}
 	// A highest pod that was deleted as the host closed is back on the current revision, above the one that is stuck.
 	wentLower := max(h.tried.Updated-s.joinersIn(h), h.tried.Replaced) > 1
-	return (status.Updated == 0 || h.tried.Updated == 1) && status.Current < status.Replicas && !wentLower
+	// An update that was never seen to replace a pod may lack a lower one that is being deleted.
+	return (status.Updated == 0 && h.tried.Updated > 0 || h.tried.Updated == 1) && status.Current < status.Replicas && !wentLower
 }
 
 // awaitLowerPods is for counts alone. Kubernetes may have gone on to a lower pod just as the host was closed, and that one comes back.

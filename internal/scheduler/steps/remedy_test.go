@@ -333,3 +333,12 @@ func TestAnEditIsNoProofThatAnOpeningHasArrived(t *testing.T) {
 	r.aim(counts{"a": 1, "b": 1, "d": 1})
 	r.expectSteps("")
 }
+
+func TestCountsAloneCureNoPodThatAnUpdateWasNeverSeenToReach(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 3})
+	r.State.Host("a").Uniform, r.State.Host("a").Interrupted = 0, r.now
+	r.template, r.clusters["a"].terminating[0] = 2, true
+	r.run()
+	r.pass(time.Minute)
+	r.expectTemplatesInA(1, 1, 1)
+}

@@ -218,8 +218,8 @@ func (p *Placer) stillValid(goal *steps.Goal, set *candidates.Set) bool {
 			least -= excess
 		}
 		most := max(c.Max.Replicas, c.MaxBySummary)
-		// A goal that waits for the user has reserved nothing, so others' reservations come first.
-		if goal.Begun || !p.seen.Stored.WaitsForUser() {
+		// A goal at a standstill has reserved nothing, so others' reservations come first.
+		if goal.Begun || !p.seen.Stored.IsAtAStandstill() {
 			most = max(most, c.MaxUnreserved)
 		}
 		if c.CanGrow() {
