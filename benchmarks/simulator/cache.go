@@ -25,8 +25,9 @@ type view struct {
 	spaces   [maxClusters]space
 	fleet    *clusters.Fleet
 	ready    [maxClusters]bool
-	// allocated is the pods that each cluster's summary counts.
-	allocated [maxClusters]int
+	// allocated is the pods that each cluster's summary counts, and summarised is when it did.
+	allocated  [maxClusters]int
+	summarised [maxClusters]instant
 	// hadGap says that the summary, or the last estimate, was taken between a deleted pod and its successor.
 	hadGap [maxClusters]bool
 }
@@ -105,13 +106,13 @@ func (s *ourScheduler) noteReports() {
 
 func (s *ourScheduler) clusterChanged(c *cluster) {
 	object, ready, allocated, first := c.asObject(), c.ready, int(c.allPods()), &s.first().scheduler
-	hadGap := c.hasGap()
+	hadGap, taken := c.hasGap(), s.now
 	first.watches.clusters.send(func() {
 		var reshaped bool
 		first.cache.fleet, reshaped = first.cache.fleet.With(object)
 		for _, w := range s.worlds {
 			w.scheduler.cache.ready[c.index], w.scheduler.cache.allocated[c.index] = ready, allocated
-			w.scheduler.cache.hadGap[c.index] = hadGap
+			w.scheduler.cache.hadGap[c.index], w.scheduler.cache.summarised[c.index] = hadGap, taken
 			if reshaped || w.scheduler.wantsRoom() {
 				w.scheduler.poke()
 			}

@@ -110,16 +110,17 @@ func (r *referee) knowledgeOf(seen *view, heard map[string]time.Time) *knowledge
 		}
 	}
 	for _, c := range r.clusters {
-		uncounted := -seen.allocated[c.index]
+		uncounted, missed := -seen.allocated[c.index], false
 		for same := range c.shared() {
 			for _, p := range same.pods {
 				// A process does not know how young the pods are that it finds at its start.
 				if p.created < r.now-summaryAllowance || p.created < r.scheduler.started {
 					uncounted++
 				}
+				missed = missed || seen.summarised[c.index] < p.created && p.created < r.scheduler.started
 			}
 		}
-		k.misled[c.index] = uncounted > 0
+		k.misled[c.index] = uncounted > 0 || missed
 	}
 	k.sawLife = k.sawLife || seen.binding.anyReady
 	return k
