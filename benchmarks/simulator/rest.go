@@ -66,7 +66,8 @@ func (w *world) strandsAPod(c *cluster) bool {
 func (w *world) lostItsRoom() bool {
 	doc := w.hub.document
 	stuck := []v1alpha1.Reason{v1alpha1.ReasonReplicaNotReady, v1alpha1.ReasonStepStalled, v1alpha1.ReasonNoMajority}
-	return (slices.Contains(stuck, doc.Reason) || doc.Phase == v1alpha1.PhaseStarting) && slices.ContainsFunc(w.clusters, func(c *cluster) bool {
+	isStuck := slices.Contains(stuck, doc.Reason) || doc.Phase == v1alpha1.PhaseStarting
+	return isStuck && slices.ContainsFunc(w.clusters, func(c *cluster) bool {
 		return c.allPods() > c.room() && c.boundPods() < int32(len(c.pods)) &&
 			slices.ContainsFunc(w.worlds, func(other *world) bool { return other.referee.tookGap[c.index] })
 	})

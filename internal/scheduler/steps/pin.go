@@ -11,8 +11,8 @@ func (s *situation) mayPin(h *host) bool {
 	return s.rules.Template != "" && !s.seen.Cluster(h.name).TemplateOverridden
 }
 
-// pin takes the present template, unless one is in force. While no pod is ready or answers, it moves on to a new one, which may be the cure.
-// It is never lifted for that: the pods may be back by the time of the next edit.
+// pin takes the present template, unless one is in force. While no pod is ready or answers, it moves on to a new one,
+// which may be the cure. It is never lifted for that: the pods may be back by the time of the next edit.
 func (u *update) pin(s *situation) {
 	if earlier := u.pinned; earlier == "" || !u.hasReadyPod(s) && s.health.ofHost(u.host.name).answering == 0 {
 		if u.pinned = ""; s.mayPin(u.host) {
