@@ -107,6 +107,9 @@ func (r *referee) knowledgeOf(seen *view, heard map[string]time.Time) *knowledge
 		k.asOf[c.index] = reported
 		if seen.ready[c.index] {
 			k.asOf[c.index] = min(reported, seen.binding.taken[c.index])
+		} else if r.scheduler.setup.withAgents {
+			// Only the peers tell of this cluster, and their reports are of rounds that are already over.
+			k.asOf[c.index] -= agentsNews
 		}
 	}
 	for _, c := range r.clusters {

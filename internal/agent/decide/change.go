@@ -144,6 +144,9 @@ func (e Ensemble) mayRemove(server driver.Server) error {
 		return nil
 	}
 	if returning, found := e.returning(server); found && e.reachable(server) {
+		if e.peer(returning) == nil {
+			return fmt.Errorf("not removing %s until %s votes again, is replaced, or min-available is lower", e.Name(server), returning.Name)
+		}
 		return fmt.Errorf("not removing %s until %s votes again", e.Name(server), returning.Name)
 	}
 	return e.keepsQuorum(Remove, server)

@@ -68,7 +68,9 @@ func (p *planner) dispatch() model.Counts {
 // needsPriming is true of a closed host without pods, whose override changes the template. Its first pod is made from
 // the last template that its controller has seen without pods, and the first copy may have arrived without the override.
 func (s *situation) needsPriming(h *host) bool {
-	return s.rules.Rolling && s.bootstrapped && !isStarted(h) && s.seen.Cluster(h.name).PatchesPods
+	cluster := s.seen.Cluster(h.name)
+	canShowIt := cluster.Status == nil || cluster.Status.Generation != 0
+	return s.rules.Rolling && s.bootstrapped && !isStarted(h) && cluster.PatchesPods && canShowIt
 }
 
 // prime makes one more change to such a host, so that a status which passes it has the override.

@@ -137,3 +137,14 @@ func TestAFirstPodWaitsUntilItsControllerHasSeenWhatTheOverrideAddsToTheTemplate
 	r.run()
 	r.expectDispatch(counts{"a": 1, "b": 1, "c": 1, "d": 1})
 }
+
+func TestAFirstPodDoesNotWaitForAStatusThatHasNoGeneration(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1})
+	r.clusters["b"].PatchesPods = true
+	r.aim(counts{"a": 1, "b": 1})
+	r.decide()
+	r.apply()
+	r.clusters["b"].Status.Generation = 0
+	r.decide()
+	r.expectDispatch(counts{"a": 1, "b": 1})
+}

@@ -137,7 +137,7 @@ func (s *situation) awaitProof() answer {
 		return answer{}
 	// Counts keep no trace of a pod that was ready for a moment, and a status without a generation may be an old one.
 	// No report is written while a cluster's API server is down.
-	case s.rules.Gate == v1alpha1.GateReady || s.couldMeet(provesNothing):
+	case s.rules.Gate == v1alpha1.GateReady || s.forgetful || s.couldMeet(provesNothing):
 		subject := "no founder was seen to be ready and all are stopped, but only you can know that they took no write. " +
 			"If they may have, undo your edit or just wait, and they start again. Otherwise a new founding on new claims"
 		return s.awaitApproval(subject, fmt.Sprint("recall", s.epoch, s.recalled.Unix()))

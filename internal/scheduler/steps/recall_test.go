@@ -158,3 +158,16 @@ func TestFoundersThatRanUnwatchedAreNotReplacedUnasked(t *testing.T) {
 	r.expectMembers("1=zk-0.a")
 	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "only you can know")
 }
+
+func TestADocumentRestoredInMidRecallAsksBeforeANewFounding(t *testing.T) {
+	r := newRig(t, v1alpha1.GateReported)
+	r.setAllFailing(true)
+	r.aim(counts{"a": 1})
+	r.run()
+	r.aim(counts{"b": 1})
+	r.pass(2 * time.Minute)
+	r.State.Restore(r.now)
+	r.pass(3 * time.Minute)
+	r.expectMembers("1=zk-0.a")
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "only you can know")
+}

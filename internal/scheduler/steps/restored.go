@@ -78,11 +78,11 @@ func (s *situation) forgetTakingBack() {
 }
 
 // passOverABlock spends one block for each suspension of the whole ensemble. If the hub has been restored,
-// the lost one may have given that block to a joiner of which no report tells.
+// the lost one may have given that block to a joiner of which no report tells. Routine suspensions must not use the blocks up.
 func (s *situation) passOverABlock() {
 	isLive := func(h *host) bool { return !s.seen.Cluster(h.name).Suspended }
 	suspended := s.bootstrapped && len(s.hosts) > 0 && !slices.ContainsFunc(s.hosts, isLive)
-	if suspended && !s.suspended {
+	if suspended && !s.suspended && len(s.spent) < model.OrdinalBlocks/2 {
 		s.spendForgottenBlocks(1)
 	}
 	s.suspended = suspended

@@ -452,4 +452,11 @@ func TestASuspensionPassesOverTheBlockThatALostHubMayHaveHandedOut(t *testing.T)
 	r.aim(counts{"a": 1, "b": 1})
 	r.run()
 	r.expectMembers("1=zk-0.a 21=zk-20.b")
+	for i := range 60 {
+		r.clusters["a"].Suspended, r.clusters["b"].Suspended = i%2 == 0, i%2 == 0
+		r.decide()
+	}
+	if spent := len(r.State.Spent); spent != 12 {
+		t.Errorf("thirty suspensions leave %d blocks spent", spent)
+	}
 }
