@@ -11,7 +11,7 @@ import (
 func decode(state State) *ensemble {
 	e := &ensemble{
 		id: state.EnsembleID, epoch: state.Epoch, bootstrapped: state.Bootstrapped, ran: state.Ran, paused: state.Paused,
-		forgetful: state.Forgetful, suspended: state.Suspended,
+		forgetful: state.Forgetful, suspended: state.Suspended, majorityBack: state.MajorityBack,
 		members: slices.Clone(state.Members), spent: slices.Clone(state.Spent), reused: slices.Clone(state.Reused),
 		recalled: state.Recalled, stopped: state.Stopped, inheritsClaims: state.InheritsClaims, suspects: slices.Clone(state.Suspects),
 		cooldowns: slices.Clone(state.Cooldowns), absences: slices.Clone(state.Absences), trial: state.Trial, sequence: state.Sequence,
@@ -58,7 +58,7 @@ func (e *ensemble) encode() State {
 		Turns: e.turns,
 		Progress: Progress{
 			Spent: e.spent, Reused: e.reused, Ran: e.ran, Paused: e.paused, Recalled: e.recalled, Stopped: e.stopped,
-			Forgetful: e.forgetful, Suspended: e.suspended,
+			Forgetful: e.forgetful, Suspended: e.suspended, MajorityBack: e.majorityBack,
 			Goal: e.goal, Cooldowns: e.cooldowns, Suspects: e.suspects, Absences: e.absences, Trial: e.trial, Sequence: e.sequence,
 			TrialReplicas: e.trialReplicas, TrialSince: e.trialSince,
 			TakenBack: e.takenBack, MajorityLost: e.majorityLost, Resumed: e.resumed, LastTurn: e.lastTurn,

@@ -38,6 +38,9 @@ func (s *situation) awaitCure(h *host) (cure, answer) {
 	// The pods may have come back since their status, and would then stop together with another member.
 	case !othersDue.IsZero() && !s.isPast(othersDue):
 		return cure{}, answer{result: wait, until: othersDue}
+	// Pods become ready one after another as a majority returns, and their statuses later still.
+	case s.health.hasMajority() && !s.isPast(s.majorityBack.Add(NewsDelay)):
+		return cure{}, answer{result: wait, until: s.majorityBack.Add(NewsDelay)}
 	// The last template stuck on the highest pod, which is also the first to get this one.
 	case !highestAnswers && !hasLeaver && s.isStuckOnTop(h, status):
 		return cure{repairs: 1}, s.awaitLowerPods(h, status)
@@ -165,9 +168,10 @@ func (s *situation) disruptionsDue() (due time.Time) {
 			due = latest(due, h.interrupted.Add(s.rules.StepTimeout))
 		}
 	}
+	// No order to leave is carried out without a majority, so that time does not count.
 	for _, step := range s.underway {
 		if l, is := step.(*leave); is && (l.announcing || s.report != nil && s.report.votesAndAnswers(l.member)) {
-			due = latest(due, l.since.Add(s.rules.StepTimeout))
+			due = latest(due, latest(l.since, s.majorityBack).Add(s.rules.StepTimeout))
 		}
 	}
 	for _, turn := range s.turns {

@@ -23,18 +23,18 @@ type ensemble struct {
 	spent, reused             []int32
 	goal                      *Goal
 	// underway has a join or a leave for each member that is not Active.
-	underway              []memberStep
-	turns                 []v1alpha1.Turn
-	lastTurn              int32
-	cooldowns             []Cooldown
-	suspects              []Cooldown
-	absences              []Absence
-	trial, sequence       int64
-	trialReplicas         *int32
-	trialSince            time.Time
-	takenBack             int64
-	majorityLost, resumed time.Time
-	restarted             time.Time
+	underway                []memberStep
+	turns                   []v1alpha1.Turn
+	lastTurn                int32
+	cooldowns               []Cooldown
+	suspects                []Cooldown
+	absences                []Absence
+	trial, sequence         int64
+	trialReplicas           *int32
+	trialSince              time.Time
+	takenBack               int64
+	majorityLost, resumed   time.Time
+	restarted, majorityBack time.Time
 }
 
 // host is a Host decoded.

@@ -342,3 +342,38 @@ func TestCountsAloneCureNoPodThatAnUpdateWasNeverSeenToReach(t *testing.T) {
 	r.pass(time.Minute)
 	r.expectTemplatesInA(1, 1, 1)
 }
+
+func TestNoPodIsCuredAsTheMajorityReturns(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := running(t, gate, counts{"a": 1, "b": 1, "c": 1})
+		r.setAllFailing(true)
+		r.template = 2
+		r.run()
+		r.clusters["a"].failing[0], r.clusters["b"].failing[0] = false, false
+		r.apply()
+		r.decideNow()
+		r.expectOpen("")
+		r.pass(steps.NewsDelay)
+		r.expectOpen("c")
+	})
+}
+
+func TestAnOrderToLeaveGetsItsTimeFromTheMajoritysReturn(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	reports := r.reports
+	r.aim(counts{"b": 1, "c": 1})
+	r.decide()
+	r.setAllFailing(true)
+	r.template = 2
+	r.run()
+	r.pass(stepTimeout)
+	r.reports, r.clusters["a"].Status.Ready, r.clusters["b"].Status.Ready = reports, 1, 1
+	for range 2 {
+		for i := range reports {
+			reports[i].Heartbeat, reports[i].Reachable = r.now, []int32{1, 11}
+		}
+		r.decide()
+		r.now = r.now.Add(time.Minute)
+	}
+	r.expectOpen("")
+}

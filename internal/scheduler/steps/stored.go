@@ -56,6 +56,8 @@ type Progress struct {
 	Restarted time.Time `json:"restarted,omitzero"`
 	// MajorityLost is since when no majority has been seen to be ready.
 	MajorityLost time.Time `json:"majorityLost,omitzero"`
+	// MajorityBack is when it was seen again, for step-timeout.
+	MajorityBack time.Time `json:"majorityBack,omitzero"`
 	// TakenBack is the epoch at which the members were taken from a report, for as long as dispatch stays suspended.
 	TakenBack int64 `json:"takenBack,omitempty"`
 	// Suspended says that dispatch to every host was last seen to be suspended.

@@ -31,10 +31,16 @@ func (s *situation) awaitNews() answer {
 	return waiting
 }
 
-// noteMajority keeps since when the majority has been missing.
+// noteMajority keeps since when the majority has been missing, and for a while when it came back.
 func (s *situation) noteMajority() {
 	if s.health.hasMajority() {
 		s.resumed = time.Time{}
+	}
+	switch {
+	case s.health.hasMajority() && !s.majorityLost.IsZero():
+		s.majorityBack = s.timestamp()
+	case s.isPast(s.majorityBack.Add(s.rules.StepTimeout)):
+		s.majorityBack = time.Time{}
 	}
 	if s.health.hasMajority() || !s.bootstrapped || s.paused || !s.rules.Rolling {
 		s.majorityLost = time.Time{}
