@@ -34,6 +34,7 @@ func decode(state State) *ensemble {
 			h.update = &update{
 				host: h, since: stored.Updating, repairs: stored.Repairs, shieldedFor: stored.ShieldedFor,
 				pinned: stored.Pinned, overtaken: stored.Overtaken, down: stored.Down, probed: stored.Probed,
+				fromOneRevision: stored.FromOneRevision,
 			}
 		}
 		e.hosts = append(e.hosts, h)
@@ -76,7 +77,7 @@ func (e *ensemble) encode() State {
 		if h.update != nil {
 			stored.Updating, stored.Repairs, stored.ShieldedFor = h.update.since, h.update.repairs, h.update.shieldedFor
 			stored.Pinned, stored.Overtaken, stored.Down = h.update.pinned, h.update.overtaken, h.update.down
-			stored.Probed = h.update.probed
+			stored.Probed, stored.FromOneRevision = h.update.probed, h.update.fromOneRevision
 		}
 		state.Hosts = append(state.Hosts, stored)
 	}

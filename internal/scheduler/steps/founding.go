@@ -49,6 +49,7 @@ func (s *situation) noteBootstrap() {
 		// The old template may be why no old pod is ready, and a closed host would create them from it again.
 		case status.Ready <= status.Updated:
 			h.update = &update{host: h, since: s.timestamp(), repairs: status.Replicas}
+			h.update.fromOneRevision = status.Updated+status.Current == status.Replicas
 			h.update.pin(s)
 		default:
 			h.interrupted = s.timestamp()

@@ -19,7 +19,7 @@ func (u *update) pin(s *situation) {
 			u.pinned = s.rules.Template
 		}
 		if earlier != "" && earlier != s.rules.Template {
-			u.since = s.timestamp()
+			u.since, u.fromOneRevision = s.timestamp(), false
 			s.nudge(u.host)
 			s.setFence(u.host)
 		}

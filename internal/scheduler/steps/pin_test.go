@@ -113,3 +113,14 @@ func TestThePinStaysWhileAReportReachesAPodThatTheStatusMisses(t *testing.T) {
 		t.Error("the pin has moved on")
 	}
 }
+
+func TestAClusterStaysOpenUntilItsLastPodHasBeenCreatedAgain(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r, a := pinned(t, gate)
+		a.terminating[0], r.template = true, 3
+		r.run()
+		r.expectOpen("a")
+		r.pass(stepTimeout)
+		r.expectOpen("")
+	})
+}

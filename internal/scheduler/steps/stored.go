@@ -118,6 +118,8 @@ type Host struct {
 	Overtaken time.Time `json:"overtaken,omitzero"`
 	// Probed is when an update was made or, later, shown, whose counts looked done before it.
 	Probed time.Time `json:"probed,omitzero"`
+	// FromOneRevision says that every pod which the pinned template must replace has the current revision.
+	FromOneRevision bool `json:"fromOneRevision,omitempty"`
 	// Gaining is when a Stateless host got replicas that others wait for.
 	Gaining time.Time `json:"gaining,omitzero"`
 }

@@ -25,6 +25,8 @@ type update struct {
 	overtaken time.Time
 	// probed is when the opening was made or, later, shown. It is zero unless the counts looked done before it.
 	probed time.Time
+	// fromOneRevision says that every pod which the pinned template must replace has the current revision.
+	fromOneRevision bool
 }
 
 // restart is the disruption of opening a host in its turn.
@@ -45,7 +47,9 @@ func (s *situation) restart(h *host) disruption {
 func (s *situation) beginUpdate(h *host, repairs int32) {
 	s.sequence++
 	h.update, h.uniform = &update{host: h, since: s.timestamp(), repairs: repairs}, 0
-	if s.isUpdated(h, s.freshStatus(h)) {
+	status := s.freshStatus(h)
+	h.update.fromOneRevision = status.Current == status.Replicas
+	if s.isUpdated(h, status) {
 		h.update.probed = s.timestamp()
 	}
 	h.update.pin(s)
@@ -98,6 +102,9 @@ func (u *update) check(s *situation) answer {
 	case status != nil && s.isUpdated(u.host, status) && s.podsAreReady(u.host, status) && (status.Healthy || s.podsKeptOld(u.host) > 0) &&
 		s.health.ofHost(u.host.name).ready >= staying:
 		return u.awaitProbe(s)
+	// No restart is left to prevent, and a closed host would create that pod from the earlier template, which may be a bad one.
+	case u.isReplacingLastPod(s) && !s.isPast(u.since.Add(s.rules.StepTimeout)):
+		return u.waiting(s)
 	case u.shieldedFor == 0 && u.endangers(s, status) || !s.seen.Cluster(u.host.name).Ready || !s.mayBeOpen(u.host):
 		return answer{result: abort}
 	// A leaver's pod may be all that keeps Kubernetes from the ready ones below, and beside it counts do not show those.
@@ -110,6 +117,14 @@ func (u *update) check(s *situation) answer {
 		return u.awaitVerdict(s)
 	}
 	return u.waiting(s)
+}
+
+// isReplacingLastPod reports whether the only pod without the pinned template is being deleted.
+// It needs no fence, since no status from before the opening has such counts.
+func (u *update) isReplacingLastPod(s *situation) bool {
+	status := s.seen.Cluster(u.host.name).Status
+	return u.fromOneRevision && u.pinned != "" && u.shieldedFor == 0 && s.seen.Cluster(u.host.name).Ready &&
+		status != nil && status.Replicas > 1 && status.Current == 0 && status.Updated == status.Replicas-1
 }
 
 func (u *update) hasReadyPod(s *situation) bool {
