@@ -57,7 +57,7 @@ func (b *blind) refresh() {
 		}
 		c.endReport()
 		if running && c.reporting {
-			c.uncollected = &report{MembershipStatus: *b.report(voter), taken: c.now, until: c.now, skew: c.skew}
+			c.leaveReport(b.report(voter))
 		}
 	}
 	if b.hasQuorum() && b.differs() {

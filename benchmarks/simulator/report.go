@@ -67,6 +67,11 @@ func (c *cluster) writeReport(status *v1alpha1.MembershipStatus) {
 	c.sendReport(next)
 }
 
+// leaveReport writes one that the hub is cut off from.
+func (c *cluster) leaveReport(status *v1alpha1.MembershipStatus) {
+	c.uncollected = &report{MembershipStatus: *status, taken: c.now, until: c.now, skew: c.skew}
+}
+
 // collectReport brings in what an agent left behind, unless one that still runs replaces that at once.
 func (c *cluster) collectReport() {
 	if c.uncollected == nil {

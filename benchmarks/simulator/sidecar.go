@@ -120,7 +120,7 @@ func (a *agent) answer(epoch int64) *state.Status {
 func (a *agent) offer(outcome decide.Outcome) {
 	c, s, status := a.home, &a.sidecar, outcome.Report
 	if status != nil && c.reporting && !c.reachable() {
-		c.uncollected = &report{MembershipStatus: *status, taken: c.now, until: c.now, skew: c.skew}
+		c.leaveReport(status)
 	}
 	if status == nil || !c.takesReports() {
 		if c.report == s.written {

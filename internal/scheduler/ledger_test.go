@@ -73,17 +73,24 @@ func TestARolledBackFirstPlacementFreesItsRoom(t *testing.T) {
 	}
 }
 
-func TestATargetThatAwaitsApprovalYieldsTheRoomThatAnotherHasReserved(t *testing.T) {
-	first := newStory(t, 3)
+// awaitingApproval has two clusters with room for two each. The first workload awaits approval for three, and the second is new.
+func awaitingApproval(t *testing.T) (first, second *story) {
+	t.Helper()
+	first = newStory(t, 3)
 	for name := range first.clusters {
 		first.editCluster(name, func(c *clusterv1alpha1.Cluster) {
 			c.Status.ResourceSummary.Allocatable[corev1.ResourcePods] = resource.MustParse("2")
 		})
 	}
-	second := first.another("second")
+	second = first.another("second")
 	first.input.Hub, first.input.Annotations[v1alpha1.SettingMode] = anyTemplate{}, string(v1alpha1.ModeQuorum)
 	first.input.Annotations[v1alpha1.SettingApproval] = string(v1alpha1.ApprovalTarget)
 	first.decide()
+	return first, second
+}
+
+func TestATargetThatAwaitsApprovalYieldsTheRoomThatAnotherHasReserved(t *testing.T) {
+	first, second := awaitingApproval(t)
 	full, want := "a", "[{a 1} {b 2}]"
 	if fmt.Sprint(first.last.Document.Target.Clusters) == want {
 		full, want = "b", "[{a 2} {b 1}]"
@@ -125,16 +132,7 @@ func TestAHeldEnsembleGivesUpItsTurnToRebalance(t *testing.T) {
 }
 
 func TestAHeldGoalThatHasNotBegunReservesNoRoom(t *testing.T) {
-	first := newStory(t, 3)
-	for name := range first.clusters {
-		first.editCluster(name, func(c *clusterv1alpha1.Cluster) {
-			c.Status.ResourceSummary.Allocatable[corev1.ResourcePods] = resource.MustParse("2")
-		})
-	}
-	second := first.another("second")
-	first.input.Hub, first.input.Annotations[v1alpha1.SettingMode] = anyTemplate{}, string(v1alpha1.ModeQuorum)
-	first.input.Annotations[v1alpha1.SettingApproval] = string(v1alpha1.ApprovalTarget)
-	first.decide()
+	first, second := awaitingApproval(t)
 	first.input.Annotations[v1alpha1.SettingSurvive] = "regoin"
 	if first.decide(); first.last.Held == nil || first.last.Document.Memory.Goal == nil {
 		t.Fatalf("the first should be held with its goal: %s", first.last.Annotation)

@@ -100,7 +100,7 @@ func (a Adoption) isRetired() bool {
 	if old.ID == 0 {
 		return false
 	}
-	if a.Answers.LastRecovery(old.EnsembleID, old.Recovery) != old.Recovery {
+	if a.missedARecovery() {
 		return true
 	}
 	former := a.Former()
@@ -109,13 +109,16 @@ func (a Adoption) isRetired() bool {
 	})
 }
 
+func (a Adoption) missedARecovery() bool {
+	return a.Answers.LastRecovery(a.Identity.EnsembleID, a.Identity.Recovery) != a.Identity.Recovery
+}
+
 // isNeededLeaver is true of a member that was only told to leave, beside one that was to stay, has been adopted, and knows no more.
 // Those may have no quorum without it, and their own logs keep it from undoing a later write.
 func (a Adoption) isNeededLeaver() bool {
 	old, former := a.Identity, a.Former()
 	isLeaver := func(m v1alpha1.Member) bool { return old.Is(former.EnsembleID, m) && m.State == v1alpha1.MemberLeaving }
-	recovered := a.Answers.LastRecovery(old.EnsembleID, old.Recovery) != old.Recovery
-	if former == nil || !slices.ContainsFunc(former.Members, isLeaver) || recovered {
+	if former == nil || !slices.ContainsFunc(former.Members, isLeaver) || a.missedARecovery() {
 		return false
 	}
 	return slices.ContainsFunc(a.successors(former), func(m v1alpha1.Member) bool {
@@ -153,7 +156,7 @@ func (l Local) successors(former *v1alpha1.Placement) []v1alpha1.Member {
 	})
 }
 
-// newerClaims names those, as a sentence to append.
+// newerClaims names the successors, as a sentence to append.
 func (l Local) newerClaims(former *v1alpha1.Placement) string {
 	var names []string
 	for _, member := range l.successors(former) {

@@ -19,6 +19,16 @@ func detailed(t *testing.T, placement counts) *rig {
 	return r
 }
 
+// loseInA fails the pods at those positions for long enough that their members count as down.
+func (r *rig) loseInA(positions ...int) {
+	r.t.Helper()
+	for _, position := range positions {
+		r.clusters["a"].failing[position] = true
+	}
+	r.run()
+	r.pass(time.Minute)
+}
+
 func (r *rig) expectDownInA(count int32, since time.Time) {
 	r.t.Helper()
 	if at := r.position(); at.Down("a") != count || !at.DownSince("a").Equal(since) {

@@ -37,8 +37,7 @@ func (l *leave) probe(s *situation) {
 	l.probed = true
 	for _, h := range s.hosts {
 		if s.rules.Rolling && s.mustHear(h) && s.isClosed(h) {
-			s.nudge(h)
-			s.setFence(h)
+			s.nudgeAndFence(h)
 		}
 	}
 }

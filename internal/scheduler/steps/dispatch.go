@@ -76,8 +76,7 @@ func (s *situation) needsPriming(h *host) bool {
 // prime makes one more change to such a host, so that a status which passes it has the override.
 func (s *situation) prime(h *host) {
 	if cluster := s.seen.Cluster(h.name); s.needsPriming(h) && h.shown == 0 && h.fence == nil && cluster.Delivered && cluster.Status != nil {
-		s.nudge(h)
-		s.setFence(h)
+		s.nudgeAndFence(h)
 	}
 }
 

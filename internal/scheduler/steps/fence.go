@@ -32,6 +32,12 @@ func (s *situation) setFence(h *host) {
 // nudge gives a host a partition that it has not had.
 func (s *situation) nudge(h *host) { h.nudges = nudged(h.nudges, s.seen.Now) }
 
+// nudgeAndFence is for a change that might leave the workload as it is, so that no generation would pass the fence.
+func (s *situation) nudgeAndFence(h *host) {
+	s.nudge(h)
+	s.setFence(h)
+}
+
 // nudged goes by the clock, since a restored hub, a restored document and a workload that is created again have all forgotten
 // some partitions. In steps of two seconds, a partition fits its type until the year 2106.
 func nudged(nudges int32, now time.Time) int32 { return max(nudges+1, int32(now.Unix()/2)) }

@@ -58,8 +58,7 @@ func (s *situation) noteBootstrap() {
 		// A status from before the closing says nothing of the pods that a template has reached since.
 		// A copy that is out of reach may still be closed as a deleted workload's was.
 		if h.update == nil {
-			s.nudge(h)
-			s.setFence(h)
+			s.nudgeAndFence(h)
 		}
 	}
 }

@@ -61,10 +61,8 @@ func (j *join) check(s *situation) answer {
 		gate.until = deadline
 		return gate
 	// A leaver that was kept votes all along, and may only be waiting for its order to arrive.
-	case s.seen.StepsPaused || s.health.of(j.member).answers:
-		return s.timed(j.since, gate)
-	// If the joiner has just become ready, Kubernetes is restarting the member below it.
-	case s.mayRestartPods(s.host(member.Cluster)):
+	// In an open host, Kubernetes is restarting the member below a joiner that has just become ready.
+	case s.seen.StepsPaused || s.health.of(j.member).answers || s.mayRestartPods(s.host(member.Cluster)):
 		return s.timed(j.since, gate)
 	case s.admit(j.withdrawal(s)).result != done:
 		gate.message += "; it may have joined, so it stays until a member is spare"

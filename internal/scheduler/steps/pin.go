@@ -20,8 +20,7 @@ func (u *update) pin(s *situation) {
 		}
 		if earlier != "" && earlier != s.rules.Template {
 			u.since, u.fromOneRevision = s.timestamp(), false
-			s.nudge(u.host)
-			s.setFence(u.host)
+			s.nudgeAndFence(u.host)
 		}
 	}
 	switch {

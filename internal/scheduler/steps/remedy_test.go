@@ -115,9 +115,7 @@ func TestACureWithoutAMajorityGetsPastALostMembersPod(t *testing.T) {
 func TestATemplateReachesAVacantPodThatAJoinerIsStuckIn(t *testing.T) {
 	r := detailed(t, counts{"a": 3, "b": 2, "c": 2})
 	a := r.clusters["a"]
-	a.failing[0], a.failing[1] = true, true
-	r.run()
-	r.pass(time.Minute)
+	r.loseInA(0, 1)
 	r.aim(counts{"a": 1, "b": 2, "c": 2})
 	r.expectSteps("-a -a")
 	r.template = 2
@@ -297,9 +295,7 @@ func TestAShieldFallsAfterThePinHasMovedOn(t *testing.T) {
 func TestEqualCountsBesideAVacancyCanShowAnOldMember(t *testing.T) {
 	r := detailed(t, counts{"a": 4, "b": 1})
 	a := r.clusters["a"]
-	a.failing[1] = true
-	r.run()
-	r.pass(time.Minute)
+	r.loseInA(1)
 	r.aim(counts{"a": 3, "b": 1})
 	r.expectSteps("-a")
 	r.template = 2

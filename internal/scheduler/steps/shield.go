@@ -28,8 +28,7 @@ func (u *update) observe(s *situation) {
 	}
 	if u.shieldedFor != awaited.ID {
 		u.shieldedFor = awaited.ID
-		s.nudge(u.host)
-		s.setFence(u.host)
+		s.nudgeAndFence(u.host)
 	}
 }
 

@@ -306,10 +306,7 @@ func TestAnUpdateEndsWhenALowerPodOfItsClusterFails(t *testing.T) {
 
 func TestARollbackReachesAStuckPodAboveAVacantOne(t *testing.T) {
 	r := detailed(t, counts{"a": 3, "b": 2, "c": 2})
-	a := r.clusters["a"]
-	a.failing[0] = true
-	r.run()
-	r.pass(time.Minute)
+	r.loseInA(0)
 	r.aim(counts{"a": 2, "b": 2, "c": 2, "d": 1})
 	r.expectSteps("-a +d")
 	r.template, r.broken = 2, 2
@@ -425,9 +422,7 @@ func TestNoPodIsCuredWhileAnotherClusterRestartsReadyVoters(t *testing.T) {
 func TestAnOldPodAboveANewVacancyIsUpdated(t *testing.T) {
 	r := detailed(t, counts{"a": 3, "b": 1, "c": 1})
 	a := r.clusters["a"]
-	a.failing[0] = true
-	r.run()
-	r.pass(time.Minute)
+	r.loseInA(0)
 	r.aim(counts{"a": 2, "b": 1, "c": 1})
 	r.expectSteps("-a")
 	r.template = 2

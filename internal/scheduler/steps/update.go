@@ -197,8 +197,7 @@ func (u *update) end(s *situation, how result) {
 		u.host.interrupted = s.timestamp()
 	}
 	// The opening may never have arrived. Closed in the same way as before, the host would then never pass its fence.
-	s.nudge(u.host)
-	s.setFence(u.host)
+	s.nudgeAndFence(u.host)
 	u.host.fence.Revokes = mayBeOnItsWay
 }
 
