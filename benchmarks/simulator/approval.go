@@ -18,12 +18,17 @@ func (w *world) approve(digest string) {
 	case (!doc.Memory.Recalled.IsZero() || strings.Contains(doc.Message, "If none has ever been ready")) && w.ensemble.founding != 0:
 	case slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.isAskedAboutOldPods() && c.runsOldPod() }),
 		slices.ContainsFunc(w.clusters, (*cluster).hasPodThatIsSaidToBeDown),
+		strings.Contains(doc.Message, "has no other member") && slices.ContainsFunc(w.ensemble.servers, w.isLeftOutOfQuestion),
 		strings.Contains(doc.Message, "If it is sound") && !w.majorityNeedsTheTemplate():
 		w.after(time.Minute, func() { w.approve(digest) })
 	default:
 		w.note("the user approves")
 		h.editBinding(func(b *binding) { b.annotate(v1alpha1.AnnotationApproved, digest) })
 	}
+}
+
+func (w *world) isLeftOutOfQuestion(s server) bool {
+	return !strings.Contains(w.hub.document.Message, fmt.Sprintf("%s-%d in %s", workloadName, s.ordinal, s.home.name))
 }
 
 func (c *cluster) isAskedAboutOldPods() bool {

@@ -182,6 +182,20 @@ func vacated(t *testing.T) *rig {
 	return r
 }
 
+func TestALostMembersPodOutlastsTheStalledJoinerAboveIt(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 2, "c": 1})
+	r.clusters["a"].failing[2] = true
+	r.aim(counts{"a": 3, "b": 2, "c": 1})
+	r.expectSteps("+a")
+	r.loseInA(1)
+	r.aim(counts{"a": 2, "b": 2, "c": 1, "d": 1})
+	r.expectSteps("-a")
+	r.clusters["d"].failing[0] = true
+	r.aim(counts{"a": 1, "b": 2, "c": 1, "d": 1})
+	r.pass(stepTimeout)
+	r.expectDispatch(counts{"a": 2, "b": 2, "c": 1, "d": 1})
+}
+
 func TestALostMemberBelowAnotherLeavesItsPod(t *testing.T) {
 	r := vacated(t)
 	r.expect(v1alpha1.PhaseStable, "")

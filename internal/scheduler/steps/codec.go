@@ -28,7 +28,7 @@ func decode(state State) *ensemble {
 			used: stored.Used, surplus: stored.Surplus, lagging: stored.Lagging, fence: stored.Fence, nudges: stored.Nudges,
 			started: stored.Started, interrupted: stored.Interrupted, gaining: stored.Gaining,
 			ran: stored.Ran, unwatched: stored.Unwatched, reclaimed: stored.Reclaimed, uniform: stored.Uniform, renewed: stored.Renewed,
-			shown: stored.Shown, regressed: stored.Regressed, tried: stored.Tried,
+			shown: stored.Shown, regressed: stored.Regressed, tried: stored.Tried, severalDown: stored.SeveralDown,
 		}
 		if !stored.Updating.IsZero() {
 			h.update = &update{
@@ -72,7 +72,7 @@ func (e *ensemble) encode() State {
 			Used: h.used, Surplus: h.surplus, Lagging: h.lagging, Fence: h.fence, Nudges: h.nudges,
 			Started: h.started, Interrupted: h.interrupted, Gaining: h.gaining,
 			Ran: h.ran, Unwatched: h.unwatched, Reclaimed: h.reclaimed, Uniform: h.uniform, Renewed: h.renewed,
-			Shown: h.shown, Regressed: h.regressed, Tried: h.tried,
+			Shown: h.shown, Regressed: h.regressed, Tried: h.tried, SeveralDown: h.severalDown,
 		}
 		if h.update != nil {
 			stored.Updating, stored.Repairs, stored.ShieldedFor = h.update.since, h.update.repairs, h.update.shieldedFor

@@ -101,13 +101,16 @@ func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 	// That template may have come after an update had finished and before the host was closed again, or a restored hub has forgotten it.
 	// Counts alone look the same when a lower pod has been deleted.
 	case h.interrupted.IsZero():
-		isRollback := status.Updated == status.Current && h.tried.Template != 0 && h.tried.Template != status.TemplateGeneration
-		return s.report != nil && h.uniform == 0 && status.Ready > 0 && status.Current == status.Replicas-1 && (status.Updated == 0 || isRollback)
+		isLater := status.Updated == 0 || h.tried.Template != 0 && h.tried.Template != status.TemplateGeneration
+		return s.report != nil && h.uniform == 0 && status.Ready > 0 && status.Current < status.Replicas && isLater
 	// After a rollback, the pods that it never reached count as updated.
 	case status.Updated > 0 && status.TemplateGeneration <= h.tried.Template:
 		return false
 	case s.report != nil:
 		return true
+	// Either of two pods may be the one that came back.
+	case h.severalDown && status.Ready > 0 && s.health.hasMajority():
+		return false
 	}
 	// A highest pod that was deleted as the host closed is back on the current revision, above the one that is stuck.
 	wentLower := max(h.tried.Updated-s.joinersIn(h), h.tried.Replaced) > 1
@@ -117,7 +120,7 @@ func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 
 // awaitLowerPods is for counts alone. Kubernetes may have gone on to a lower pod just as the host was closed, and that one comes back.
 func (s *situation) awaitLowerPods(h *host, status *Status) answer {
-	if due := h.interrupted.Add(restartAllowance); s.report == nil && status.Ready > 0 && !s.isPast(due) {
+	if due := h.interrupted.Add(restartAllowance); s.report == nil && status.Replicas > 1 && !s.isPast(due) {
 		return answer{result: wait, until: due}
 	}
 	return answer{}

@@ -24,7 +24,7 @@ func (u *update) endangers(s *situation, status *Status) bool {
 	if readyHere < staying {
 		linksDown = next.stopsReadyVoter && u.isCutOff(s, model.Majority(between.Count))
 	}
-	return !s.affords(between, next) || linksDown || next.stopsReadyVoter && u.hasRival(s) || s.hasAlarm(v1alpha1.AlarmCorrupt)
+	return !s.affords(between, next) || linksDown || next.stopsReadyVoter && s.rivalOf(u.host) != nil || s.hasAlarm(v1alpha1.AlarmCorrupt)
 }
 
 // mayHaveReadyVoter takes the word of any ready pod: a joiner may have got its vote, and a report may miss a member.
@@ -90,12 +90,18 @@ func (u *update) isCutOff(s *situation, needed int32) bool {
 	return linked < min(needed, int32(len(others))+left)
 }
 
-// hasRival reports whether another open host has ready voters too, as when a majority returns in the middle of a cure.
+// rivalOf returns another host that may restart a ready voter, as when a majority returns in the middle of a cure, or nil.
 // Each could afford a restart, and not both.
-func (u *update) hasRival(s *situation) bool {
-	return slices.ContainsFunc(s.hosts, func(h *host) bool {
-		return h != u.host && (h.update != nil || h.mayStillOpen()) && s.mayHaveReadyVoter(h)
-	})
+func (s *situation) rivalOf(own *host) *host {
+	for _, h := range s.hosts {
+		status := s.seen.Cluster(h.name).Status
+		// Its pods may be ready at any moment, and Kubernetes then goes on to the old ones.
+		waitsToGoOn := h.update != nil && status != nil && status.Replicas > max(1, status.Updated)
+		if h != own && (waitsToGoOn || (h.update != nil || h.mayStillOpen()) && s.mayHaveReadyVoter(h)) {
+			return h
+		}
+	}
+	return nil
 }
 
 // mayStillOpen is true of a host that has just been closed again, since its opening may arrive first.
@@ -114,8 +120,9 @@ func (u *update) missingBelow(s *situation) (missing int32) {
 	switch {
 	case status == nil:
 		return 0
-	// Until the update has arrived, it accounts for no pod, and the one that is ready may be a joiner's.
-	case s.report == nil && u.host.fence != nil && status.Generation <= u.host.fence.Generation:
+	// Until the update has begun, it accounts for no pod, and the one that is ready may be a joiner's.
+	case s.report == nil && (u.host.fence != nil && status.Generation <= u.host.fence.Generation ||
+		status.Updated == 0 && status.Current == status.Replicas):
 		_, staying := s.countIn(u.host.name)
 		return max(0, staying-status.Ready)
 	// Then it accounts for one that is not ready, unless as many were down before it.
@@ -123,9 +130,15 @@ func (u *update) missingBelow(s *situation) (missing int32) {
 		unready := s.unreadyVoters(u.host)
 		return max(0, unready-1, min(unready, u.down))
 	}
-	for _, member := range s.stayingIn(u.host.name) {
-		if u.host.position(member) < status.Replicas-status.Updated-1 && !s.health.of(member.ID).answers {
+	next := status.Replicas - status.Updated - 1
+	for _, member := range slices.Backward(s.stayingIn(u.host.name)) {
+		switch position := u.host.position(member); {
+		case s.health.of(member.ID).answers:
+		case position < next:
 			missing++
+		// Kubernetes waits for this one, whatever the counts say: a lower pod that is deleted counts as updated too.
+		default:
+			next = max(next, position-1)
 		}
 	}
 	return missing

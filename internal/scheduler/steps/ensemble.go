@@ -46,6 +46,7 @@ type host struct {
 	started, interrupted, gaining      time.Time
 	regressed                          time.Time
 	tried                              Attempt
+	severalDown                        bool
 	fence                              *Fence
 	nudges                             int32
 	// update is set while the host is open to template changes.

@@ -17,17 +17,20 @@ func (s *situation) setFence(h *host) {
 	if status != nil {
 		fence.Generation = status.Generation
 	}
-	if h.fence != nil {
+	if h.fence != nil && !status.beginsNewCopy() {
 		fence.Generation = max(fence.Generation, h.fence.Generation)
 	}
 	// The cluster may run what it is sent already, and then no generation would pass the fence:
 	// this change may take back one that has yet to arrive, or repeat one that a restored hub has forgotten.
-	mayRunIt := h.fence != nil || h.lagging || status != nil && status.Replicas != s.seen.Dispatched[h.name]
+	mayRunIt := h.fence != nil || h.lagging || status != nil && (status.Replicas != s.seen.Dispatched[h.name] || status.dropsPod)
 	if mayRunIt && s.rules.Rolling && s.bootstrapped {
 		s.nudge(h)
 	}
 	h.fence = &fence
 }
+
+// beginsNewCopy is true of a workload that has been created again in its cluster. The first copy began with no pods.
+func (s *Status) beginsNewCopy() bool { return s != nil && s.Generation == 1 && s.Replicas > 0 }
 
 // nudge gives a host a partition that it has not had.
 func (s *situation) nudge(h *host) { h.nudges = nudged(h.nudges, s.seen.Now) }
@@ -69,9 +72,9 @@ func (s *situation) liftFences() (next time.Time) {
 				h.update.probed = s.timestamp()
 			}
 		// A workload that was re-created in its cluster counts generations from one again, and never passes the fence.
-		// An old status looks the same, but would not follow one more change. The first copy began with no pods.
+		// An old status looks the same, but would not follow one more change.
 		case generation < h.fence.Generation && s.rules.Rolling && s.isClosed(h) && !cluster.Suspended &&
-			(s.isPast(deadline) || generation == 1 && cluster.Status.Replicas > 0):
+			(s.isPast(deadline) || cluster.Status.beginsNewCopy()):
 			next = earliest(next, s.fenceAnew(h, generation))
 		case !s.isPast(deadline):
 			next = earliest(next, deadline)

@@ -45,7 +45,10 @@ func (s *situation) removal(member *v1alpha1.Member) disruption {
 func (s *situation) awaitUnseenRestarts() answer {
 	voters := s.health.voters
 	for _, h := range s.hosts {
-		if s.report != nil || h.fence == nil || h.update == nil && h.interrupted.IsZero() || s.health.ofHost(h.name).ready == 0 {
+		_, staying := s.countIn(h.name)
+		ready := s.health.ofHost(h.name).ready
+		// A generation can pass the fence beside counts that are still old.
+		if showsRestart := h.fence == nil && ready < staying; !s.mayRestartPods(h) || ready == 0 || showsRestart {
 			continue
 		}
 		if voters.Ready--; !voters.HasMajority() {
@@ -134,9 +137,13 @@ func (l *leave) release(s *situation) {
 	before := s.podsFor(h)
 	l.released, l.announcing, l.probed = true, false, false
 	mayHaveVoted := !l.withdrawn || s.rules.Gate == v1alpha1.GateReady
-	if (l.lost || !s.seen.Cluster(h.name).Ready) && mayHaveVoted {
-		h.surplus += before - s.podsFor(h)
-	} else if s.podsFor(h) < before {
+	switch freed := before - s.podsFor(h); {
+	case (l.lost || !s.seen.Cluster(h.name).Ready) && mayHaveVoted:
+		h.surplus += freed
+	// The vacant pods below it are those of lost members, whose replacement this may have been.
+	case freed > 0 && l.withdrawn:
+		h.surplus = freed - 1
+	case freed > 0:
 		h.surplus = 0
 	}
 }

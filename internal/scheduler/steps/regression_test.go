@@ -75,6 +75,34 @@ func TestANewCopyDoesNotWaitOutTheFenceOfTheOldOne(t *testing.T) {
 	r.expect(v1alpha1.PhaseStable, "")
 }
 
+func TestBootstrapDoesNotWaitOutTheFenceOfACopyThatWasReplaced(t *testing.T) {
+	r := newRig(t, v1alpha1.GateReported)
+	r.aim(counts{"a": 1})
+	r.decide()
+	r.clusters["a"].generation = 4
+	r.apply()
+	r.decide()
+	r.expectDispatch(counts{"a": 1})
+	r.clusters["a"].generation = 0
+	r.run()
+	r.aim(counts{"a": 2})
+	r.expectSteps("+a")
+}
+
+func TestACountThatKarmadaHasRepeatedStillPassesItsFence(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.aim(counts{"a": 2, "b": 1, "c": 1})
+	r.decide()
+	// An old binding has the count already.
+	r.Dispatch["a"] = 2
+	r.applyIn("a", r.clusters["a"])
+	r.Dispatch["a"] = 1
+	r.decide()
+	r.run()
+	r.aim(counts{"a": 2, "b": 2, "c": 1})
+	r.expectSteps("+b")
+}
+
 func TestARestoredDocumentTakesNoNewCopyForAnOldStatus(t *testing.T) {
 	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
 	r.State.Restore(r.now)

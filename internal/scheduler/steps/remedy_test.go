@@ -82,6 +82,56 @@ func TestACorrectionReachesAPodThatStuckAfterTheHubsBackup(t *testing.T) {
 	}
 }
 
+func TestARollbackReachesAForgottenStuckPodAboveAThirdRevision(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 1})
+	a := r.clusters["a"]
+	a.pods, a.Suspended, r.template, r.broken = []int64{2, 3}, true, 3, 3
+	r.run()
+	a.Suspended, r.template = false, 2
+	r.run()
+	r.expectTemplatesInA(2, 2)
+}
+
+func TestCountsAloneGiveARestartedPodTimeThoughNoneIsReady(t *testing.T) {
+	r := five(t, v1alpha1.GateReady)
+	host, a := r.State.Host("a"), r.clusters["a"]
+	host.Uniform, host.Interrupted, host.Tried = 0, r.now, steps.Attempt{Template: 1, Updated: 1}
+	r.template, a.failing[0], a.terminating[1] = 2, true, true
+	r.apply()
+	r.decide()
+	r.expectOpen("")
+}
+
+func TestCountsAloneAskWhichOfTwoPodsCameBack(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 2, "b": 1})
+	a := r.clusters["a"]
+	host := r.State.Host("a")
+	host.Uniform, host.Interrupted, host.Tried = 0, r.now, steps.Attempt{Template: 2, Updated: 1}
+	r.template, a.pods[1], a.failing[0], a.failing[1] = 3, 2, true, true
+	r.run()
+	a.failing[1] = false
+	r.pass(time.Minute)
+	r.expectTemplatesInA(1, 2)
+	r.pass(stepTimeout)
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "If pod zk-1 is not ready")
+}
+
+func TestCountsAloneAskWhereAPodWasDownBeforeTheUpdate(t *testing.T) {
+	r := five(t, v1alpha1.GateReady)
+	a := r.clusters["a"]
+	a.failing[0] = true
+	r.openA()
+	r.clusters["c"].failing[0] = true
+	r.run()
+	r.expectOpen("")
+	a.pods[1], a.lagging = 2, false
+	r.run()
+	r.template = 3
+	r.run()
+	r.pass(time.Minute)
+	r.expectTemplatesInA(1, 2)
+}
+
 func TestCountsAloneDoNotRestartAHighestPodThatIsBackAboveAStuckOne(t *testing.T) {
 	r := running(t, v1alpha1.GateReady, counts{"a": 3})
 	a := r.clusters["a"]
@@ -279,7 +329,7 @@ func TestACureOfAJoinerEndsOnceItsPodIsReady(t *testing.T) {
 	r.expectOpen("")
 }
 
-func TestAShieldFallsAfterThePinHasMovedOn(t *testing.T) {
+func TestAnOvertakenUpdateFinishesAfterAllItsPodsWereDown(t *testing.T) {
 	r, a := pinned(t, v1alpha1.GateReported)
 	a.failing[1] = true
 	r.run()

@@ -88,7 +88,10 @@ func (s *situation) dropUpdates() {
 func (s *situation) followInterruptions() {
 	for _, h := range s.hosts {
 		if status := s.freshStatus(h); status != nil && s.podsAreReady(h, status) {
-			h.interrupted = time.Time{}
+			h.interrupted, h.severalDown = time.Time{}, false
+		}
+		if (h.update != nil || !h.interrupted.IsZero()) && s.unreadyVoters(h) > 1 {
+			h.severalDown = true
 		}
 		if !h.interrupted.IsZero() {
 			s.noteAttempt(h)
@@ -191,6 +194,10 @@ func (s *situation) awaitTurnOfUpdate(next *host) answer {
 		if gap := s.awaitJoinerInVacancy(next); gap.result != done {
 			return gap
 		}
+	}
+	// A cluster that the hub cannot reach keeps the opening that it had.
+	if rival := s.rivalOf(next); rival != nil {
+		return waitForLastChange(rival.name)
 	}
 	for _, h := range s.hosts {
 		cluster := s.seen.Cluster(h.name)

@@ -7,7 +7,7 @@ import (
 )
 
 // While an update waits for a lower member and none is spare, a partition shields those above. It stands in for the pin where
-// there can be none, though it takes seconds to arrive. It also gives the lower pod its earlier template back if it is deleted.
+// there can be none. It takes seconds to arrive, and a pod that is deleted meanwhile gets the earlier template, which may be a bad one.
 
 // observe raises and lowers the shield, and lets a cure of the highest pod go on to the others.
 func (u *update) observe(s *situation) {
@@ -23,7 +23,7 @@ func (u *update) observe(s *situation) {
 		return
 	}
 	awaited := u.awaitedBelow(s, status)
-	if awaited == nil || !u.needsShield(s, status, awaited) {
+	if awaited == nil || u.pinned != "" || !u.needsShield(s, status, awaited) {
 		awaited = &v1alpha1.Member{}
 	}
 	if u.shieldedFor != awaited.ID {
@@ -62,8 +62,8 @@ func (u *update) awaitedBelow(s *situation, status *Status) *v1alpha1.Member {
 func (u *update) needsShield(s *situation, status *Status, awaited *v1alpha1.Member) bool {
 	reached := status.Replicas - u.host.position(awaited)
 	isBack := s.podsAreReady(u.host, status) || s.health.of(awaited.ID).answers && status.Ready >= reached
-	// A lower pod that is deleted gets the template too, and so can be stuck with none above it to shield.
-	if s.report != nil && !s.anyAnswers(u.host, u.host.position(awaited), status.Replicas) {
+	// A lower pod that is deleted gets the template too. It can be stuck with none above it to shield, or pass for the next in turn.
+	if s.report != nil && !s.anyAnswers(u.host, u.host.position(awaited)+1, status.Replicas) {
 		return false
 	}
 	return !isBack && u.isAtStake(s) && !s.affords(s.health.voters, disruption{stopsReadyVoter: true})

@@ -79,12 +79,23 @@ func TestAnOpeningThatWasTakenBackDoesNotPassForTheClosing(t *testing.T) {
 }
 
 func TestNoShieldKeepsACorrectionFromAStuckTopPod(t *testing.T) {
-	r := detailed(t, counts{"a": 3, "c": 2})
-	r.template, r.broken = 2, 2
-	r.expectSteps("^a")
-	r.clusters["a"].pods[1] = 2
-	r.run()
-	r.template = 3
-	r.run()
-	r.expect(v1alpha1.PhaseStable, "")
+	for deleted := range 2 {
+		r := detailed(t, counts{"a": 3, "c": 2})
+		r.template, r.broken = 2, 2
+		r.expectSteps("^a")
+		r.clusters["a"].pods[deleted] = 2
+		r.run()
+		r.template = 3
+		r.run()
+		r.expect(v1alpha1.PhaseStable, "")
+	}
+}
+
+// A pod that is deleted behind a shield gets the earlier template, which may be the bad one.
+func TestAPinnedUpdateNeedsNoShield(t *testing.T) {
+	r, a := pinned(t, v1alpha1.GateReported)
+	a.failing[1] = true
+	if r.run(); r.State.HoldsTemplate(r.State.Host("a")) {
+		t.Error("cluster a is closed")
+	}
 }

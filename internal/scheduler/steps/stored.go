@@ -107,6 +107,8 @@ type Host struct {
 	Interrupted time.Time `json:"interrupted,omitzero"`
 	// Tried is how far the last update got, until the host's pods are seen to have one revision.
 	Tried Attempt `json:"tried,omitzero"`
+	// SeveralDown says that, in or after an update, more than one voter may have been down at once. It lasts until every pod is ready.
+	SeveralDown bool `json:"severalDown,omitempty"`
 	// Repairs counts the pods that the update may replace though no member is spare, since they are not ready.
 	Repairs int32 `json:"repairs,omitempty"`
 	// Down counts the voters that have been down since before the update.

@@ -49,6 +49,8 @@ func (s *situation) beginUpdate(h *host, repairs int32) {
 	h.update, h.uniform = &update{host: h, since: s.timestamp(), repairs: repairs}, 0
 	status := s.freshStatus(h)
 	h.update.fromOneRevision = status.Current == status.Replicas
+	// Unless that is known to be the highest pod, a voter that is down may be so beside the first to restart.
+	h.severalDown = h.severalDown || repairs != 1 && status.Replicas > 1 && s.unreadyVoters(h) > 0
 	if s.isUpdated(h, status) {
 		h.update.probed = s.timestamp()
 	}

@@ -37,6 +37,19 @@ func TestAPodThatWasDownBeforeTheUpdateIsNotTakenForItsRestart(t *testing.T) {
 	r.expectOpen("")
 }
 
+func TestADeletedLowerPodIsNotTakenForTheUpdatesRestart(t *testing.T) {
+	r := detailed(t, counts{"a": 3, "b": 2})
+	a := r.clusters["a"]
+	r.pins, r.template, r.rules.MinAvailable = true, 2, 4
+	r.apply()
+	r.decide()
+	r.expectOpen("a")
+	a.failing[2], a.failing[0], a.pods[0] = true, true, 2
+	r.apply()
+	r.decide()
+	r.expectOpen("")
+}
+
 func TestAnUpdateEndsWhenItsOwnMembersAreCutOff(t *testing.T) {
 	r := detailed(t, counts{"a": 2, "b": 2, "c": 1, "d": 1})
 	r.template, r.broken = 2, 2
@@ -111,15 +124,60 @@ func TestACureBesideALeaverIsNotOpenedAndClosedWithoutEnd(t *testing.T) {
 }
 
 func TestNoFailoverRestsOnCountsFromBeforeAnUpdate(t *testing.T) {
-	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := running(t, gate, counts{"a": 1, "b": 1, "c": 1})
+		r.openA()
+		r.clusters["c"].Ready, r.cause = false, steps.CauseRepair
+		r.aim(counts{"a": 1, "b": 1, "d": 1})
+		r.expectSteps("")
+		r.clusters["a"].lagging = false
+		if steps := r.run(); !strings.HasPrefix(steps, "-c") {
+			t.Errorf("the steps are %q", steps)
+		}
+	})
+}
+
+func TestNoClusterOpensBesideOneThatWasOpenWhenTheHubLostIt(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
 	r.openA()
-	r.clusters["c"].Ready, r.cause = false, steps.CauseRepair
-	r.aim(counts{"a": 1, "b": 1, "d": 1})
-	r.expectSteps("")
-	r.clusters["a"].lagging = false
-	if steps := r.run(); !strings.HasPrefix(steps, "-c") {
-		t.Errorf("the steps are %q", steps)
+	r.clusters["a"].Ready = false
+	r.reports, r.now = r.reports[1:], r.now.Add(time.Second)
+	for range 3 {
+		for i := range r.reports {
+			r.reports[i].Heartbeat = r.now
+		}
+		r.decide()
+		r.expectOpen("")
+		r.now = r.now.Add(time.Second)
 	}
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonWaitingForPods, "cluster a to show its last change")
+}
+
+func TestAReadyPodIsNotLeftOpenBesideACureThatIsAboutToGoOn(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 2, "c": 1})
+	r.setAllFailing(true)
+	r.template = 2
+	r.run()
+	r.pass(time.Minute)
+	r.expectOpen("abc")
+	// The ensemble is recovered from zk-10, which has the old template.
+	r.clusters["b"].failing[0] = false
+	r.apply()
+	for i := range r.reports {
+		r.reports[i].Voters, r.reports[i].Reachable, r.reports[i].QuorumRead = []int32{11}, []int32{11}, true
+	}
+	r.decide()
+	r.expectOpen("ac")
+}
+
+func TestAnOpeningThatShowsBesideOldCountsAccountsForNoPod(t *testing.T) {
+	r := five(t, v1alpha1.GateReady)
+	r.rules.MinAvailable = 4
+	r.openA()
+	a := r.clusters["a"].Status
+	a.Generation, a.Ready = a.Generation+1, a.Ready-1
+	r.decide()
+	r.expectOpen("")
 }
 
 func TestNoStepWaitsForTheGenerationOfACopyThatIsGone(t *testing.T) {
