@@ -139,7 +139,7 @@ func (r *referee) judgeSteps(old, doc *document.Document, k *knowledge) {
 		switch {
 		case state == was.State:
 		case state == v1alpha1.MemberActive && !r.ensemble.votes(who):
-			r.object(ruleEarly, "member %d counts as joined, so that another may go, and it does not vote", was.ID)
+			r.judgeJoined(r.ensemble.serverFor(was), k)
 		case state == v1alpha1.MemberLeaving:
 			r.dismissed[who] = k
 			s := r.ensemble.serverFor(was)
@@ -154,6 +154,15 @@ func (r *referee) judgeSteps(old, doc *document.Document, k *knowledge) {
 			}
 		}
 	}
+}
+
+// judgeJoined is for a joiner that is called Active without a vote. It may have had one, and lost it with its volume.
+func (r *referee) judgeJoined(s server, k *knowledge) {
+	if failedAt, failed := s.home.failedAt[s.ordinal]; failed && failedAt >= k.asOf[s.home.index] && s.home.wasReady[s.ordinal] {
+		r.excuse(excuseUnseenFailure)
+		return
+	}
+	r.object(ruleEarly, "member %d counts as joined, so that another may go, and it does not vote", s.id)
 }
 
 // judgeLostPods keeps the workload of lost members until their replacements have joined.
