@@ -150,11 +150,12 @@ func (s *story) awaitVoters(t *testing.T, asked, voters []v1alpha1.Member) {
 	}
 }
 
+const restartedAt = "kubectl.kubernetes.io/restartedAt"
+
 // restartAll changes the pod template, as `kubectl rollout restart` does.
 func (s *story) restartAll(t *testing.T) {
 	t.Helper()
-	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`,
-		metav1.Now().String())
+	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, restartedAt, metav1.Now().String())
 	workload := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: ensemble.Namespace, Name: s.Workload}}
 	must.Succeed(t, s.Fleet.Hub.Client.Patch(t.Context(), workload, client.RawPatch(types.MergePatchType, patch)))
 }

@@ -31,10 +31,7 @@ type upgrade struct {
 // TestUpgradeInMidMove follows "Upgrade" in docs/install.md.
 func TestUpgradeInMidMove(t *testing.T) {
 	u := newUpgrade(t, ensemble.Etcd)
-	u.event(t, "the first release founds etcd", func(t *testing.T) {
-		u.approveUntil(t, "the founders", hasMembers(5))
-		u.settle(t, "2/2/1")
-	})
+	u.event(t, "the first release founds etcd", u.found)
 
 	drained := u.clusterWith(t, 2)
 	u.event(t, "it moves one of a cluster's two members, and begins on the other", func(t *testing.T) { u.stopInMidMove(t, drained) })
@@ -70,10 +67,7 @@ func TestUpgradeInMidMove(t *testing.T) {
 
 func TestUpgradeOfZooKeeper(t *testing.T) {
 	u := newUpgrade(t, ensemble.ZooKeeper)
-	u.event(t, "the first release founds ZooKeeper", func(t *testing.T) {
-		u.approveUntil(t, "the founders", hasMembers(5))
-		u.settle(t, "2/2/1")
-	})
+	u.event(t, "the first release founds ZooKeeper", u.found)
 	before := u.running(t)
 	u.event(t, "the CRD is upgraded", u.upgradeCRD)
 	u.event(t, "the scheduler is upgraded, and restarts no pod", func(t *testing.T) {
@@ -99,6 +93,11 @@ func newUpgrade(t *testing.T, system ensemble.System) *upgrade {
 	u.writer = u.Write(t.Context(), u.Placement)
 	t.Cleanup(u.writer.Stop)
 	return u
+}
+
+func (u *upgrade) found(t *testing.T) {
+	u.approveUntil(t, "the founders", hasMembers(5))
+	u.settle(t, "2/2/1")
 }
 
 func (u *upgrade) clusterWith(t *testing.T, replicas int32) string {
