@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
@@ -50,7 +46,7 @@ func (s *story) regionReturns(t *testing.T, lost []v1alpha1.Member) {
 		t.Errorf("%s has the members %v, want new ones", lost[0].Cluster, returned)
 	}
 	for _, member := range lost {
-		if kept, _ := filepath.Glob(filepath.Join(s.volume(member), "current", "data", "*")); len(kept) == 0 {
+		if !s.hasData(member) {
 			t.Errorf("the data of the retired %s is gone", member.Name)
 		}
 	}
@@ -99,63 +95,6 @@ func (s *story) killedInMidStep(t *testing.T) {
 
 	s.settle(t, "2/2/1", drained)
 	must.Succeed(t, s.Exclude(t.Context()))
-}
-
-// deleteWorkload returns once the members' pods are gone.
-func (s *story) deleteWorkload(t *testing.T) {
-	s.runOnHub(t, "kubectl label statefulset "+s.Workload+" resourcetemplate.karmada.io/deletion-protected-")
-	must.Succeed(t, s.Fleet.Hub.Clientset.AppsV1().StatefulSets(ensemble.Namespace).Delete(t.Context(), s.Workload, metav1.DeleteOptions{}))
-	for _, member := range s.placement.Members {
-		must.Eventually(t, patience, func(ctx context.Context) error {
-			pods := s.Fleet.Cluster(member.Cluster).Clientset.CoreV1().Pods(ensemble.Namespace)
-			if _, err := pods.Get(ctx, member.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-				return errors.Join(fmt.Errorf("the pod %s is not gone", member.Name), err)
-			}
-			return nil
-		})
-	}
-}
-
-// recreate deletes the StatefulSet and applies it again, and then follows docs/data.md.
-// It comes after the moves, which have left retired founders' claims under the ordinals of a first placement.
-func (s *story) recreate(t *testing.T) {
-	old := s.placement
-	s.deleteWorkload(t)
-	must.Succeed(t, s.Deploy(t.Context(), quickSettings))
-
-	var heirs []v1alpha1.Member
-	must.Eventually(t, patience, func(ctx context.Context) error {
-		placement, err := s.Placement(ctx)
-		if err != nil {
-			return err
-		}
-		if placement.EnsembleID == old.EnsembleID || len(placement.Members) == 0 {
-			return fmt.Errorf("the workload is not placed anew: %s", encode(t, placement))
-		}
-		heirs = placement.Members
-		return nil
-	})
-	if !slices.EqualFunc(heirs, old.Members, func(a, b v1alpha1.Member) bool { return a.Name == b.Name && a.Cluster == b.Cluster }) {
-		t.Fatalf("the founders are %+v, and the last members were %+v", heirs, old.Members)
-	}
-	for _, member := range heirs {
-		s.awaitLog(t, s.Name, "holds data of the ensemble "+old.EnsembleID, member)
-	}
-	must.Eventually(t, patience, func(ctx context.Context) error {
-		placement, err := s.Placement(ctx)
-		if err != nil {
-			return err
-		}
-		return contains(placement.Message, "run `kubectl quorum adopt "+s.Workload)
-	})
-	for _, member := range heirs {
-		// The sidecar may have yet to start.
-		must.Eventually(t, patience, func(ctx context.Context) error {
-			_, err := s.agent(ctx, member, "adopt")
-			return err
-		})
-	}
-	s.settle(t, "2/2/1")
 }
 
 func (s *story) restartWithoutHub(t *testing.T) {

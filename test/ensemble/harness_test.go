@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -126,6 +127,10 @@ func (h *harness) leader(t *testing.T, members []v1alpha1.Member) (leader v1alph
 
 func (h *harness) volume(member v1alpha1.Member) string {
 	return h.Runner.Machines(member.Cluster).ClaimDir(ensemble.Namespace, "data-"+member.Name)
+}
+
+func (h *harness) hasData(member v1alpha1.Member) bool {
+	return len(must.Value(filepath.Glob(filepath.Join(h.volume(member), "current", "data", "*")))) > 0
 }
 
 func (h *harness) wipe(t *testing.T, member v1alpha1.Member) {

@@ -1,12 +1,17 @@
 package ensemble_test
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/fleet/ensemble"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
 func TestEtcdLeaderComesHome(t *testing.T) {
@@ -42,3 +47,28 @@ func TestEtcdLeaderComesHome(t *testing.T) {
 		t.Errorf("the preferred member gave leadership away:\n%s", log)
 	}
 }
+
+// makeLeader chooses the agent that changes the membership, which is the leader's.
+func (s *story) makeLeader(t *testing.T, member v1alpha1.Member) {
+	t.Helper()
+	must.Eventually(t, patience, func(ctx context.Context) error {
+		leader, err := s.Leader(ctx, s.placement.Members)
+		if err != nil || leader == member {
+			return err
+		}
+		etcd, err := clientv3.New(clientv3.Config{Endpoints: []string{etcdURL(leader)}, TLS: s.TLS, Logger: zap.NewNop()})
+		if err != nil {
+			return err
+		}
+		defer func() { _ = etcd.Close() }()
+		ctx, cancel := context.WithTimeout(ctx, patience/10)
+		defer cancel()
+		successor, err := etcd.Status(ctx, etcdURL(member))
+		if err == nil {
+			_, err = etcd.MoveLeader(ctx, successor.Header.MemberId)
+		}
+		return err
+	})
+}
+
+func etcdURL(member v1alpha1.Member) string { return "https://" + member.Address + ":2379" }

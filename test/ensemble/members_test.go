@@ -11,6 +11,7 @@ import (
 	"time"
 
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,6 +23,8 @@ import (
 
 const failoverAfter = 25 * time.Second
 
+var memberSettings = map[string]string{v1alpha1.SettingFailoverAfter: failoverAfter.String()}
+
 // TestMemberFaults strikes where a member's health and its cluster's differ.
 func TestMemberFaults(t *testing.T) {
 	s := &story{harness: newHarness(t, ensemble.Etcd, fourRegions())}
@@ -29,12 +32,18 @@ func TestMemberFaults(t *testing.T) {
 	s.scheduler, err = s.Fleet.StartScheduler(t.Context(), "quorum-scheduler")
 	must.Succeed(t, err)
 	s.Runner.HoldPods(func(string) bool { return true })
-	must.Succeed(t, s.Deploy(t.Context(), map[string]string{v1alpha1.SettingFailoverAfter: failoverAfter.String()}))
+	must.Succeed(t, s.Deploy(t.Context(), memberSettings))
 	s.writer = s.Write(t.Context(), s.Placement)
 	t.Cleanup(s.writer.Stop)
 
 	s.event(t, "founders meet unseen, and the count is edited", s.foundUnseen)
+	s.event(t, "the ConfigMaps and the reports are deleted", s.deleteDelivered)
+	s.event(t, "the agents' clocks are behind", s.moveWithClocksBehind)
+	s.event(t, "the agents' clocks are ahead, and the furthest dies", s.dieWithClockAhead)
+	s.event(t, "the leader's sidecar hangs in mid-move", s.freezeLeadersSidecar)
+	s.event(t, "the leader's disk fills up", s.fillDisk)
 	s.event(t, "the hub is restored from before a scale", s.restoreHub)
+	s.event(t, "a re-created workload mounts a retired founder's claim", s.recreateWithoutRecord)
 	s.event(t, "a sidecar freezes behind an API server that has long been down", s.freezeBehindDeadAPI)
 	s.event(t, "a deleted pod stays down, below another member", s.deleteLowerPod)
 	s.event(t, "nodes die under a live API server", s.killNodes)
@@ -106,6 +115,61 @@ func (s *story) foundUnseen(t *testing.T) {
 			t.Errorf("%+v is none of the founders %+v", member, founders)
 		}
 	}
+}
+
+// moveAway moves one of three members to the spare cluster, and leaves its own as the spare.
+func (s *story) moveAway(t *testing.T, cluster string) {
+	t.Helper()
+	must.Succeed(t, s.Exclude(t.Context(), cluster))
+	s.settleWithout(t, cluster)
+	must.Succeed(t, s.Exclude(t.Context()))
+}
+
+// settleWithout settles on three members, and waits until the placement has let go of the emptied cluster.
+func (s *story) settleWithout(t *testing.T, emptied string) {
+	t.Helper()
+	s.settle(t, "1/1/1", emptied)
+	s.awaitPlacement(t, emptied+" to be dropped", func(p *v1alpha1.Placement) bool { return len(p.Clusters) == 3 })
+}
+
+// deleteDelivered ends with a move, which needs the agents to read the new ConfigMaps and to write the new reports.
+func (s *story) deleteDelivered(t *testing.T) {
+	for _, member := range s.placement.Members {
+		cluster := s.Fleet.Cluster(member.Cluster)
+		for _, object := range []client.Object{&corev1.ConfigMap{}, &v1alpha1.MembershipReport{}} {
+			must.Succeed(t, cluster.Client.Get(t.Context(), s.quorumObject(), object))
+			must.Succeed(t, cluster.Client.Delete(t.Context(), object))
+			must.Await(t, patience, fmt.Sprintf("a new %T in %s", object, cluster.Name), func(ctx context.Context) error {
+				return cluster.Client.Get(ctx, s.quorumObject(), object)
+			})
+		}
+	}
+	s.moveAway(t, s.placement.Members[0].Cluster)
+}
+
+// freezeLeadersSidecar leaves it to the example's liveness probe to end the hang.
+func (s *story) freezeLeadersSidecar(t *testing.T) {
+	// The probe takes about as long as this story's wait for a failover.
+	must.Succeed(t, s.Set(t.Context(), v1alpha1.SettingFailoverAfter, "1h"))
+	leader, drained := s.placement.Members[0], s.placement.Members[1].Cluster
+	s.makeLeader(t, leader)
+	s.Runner.HoldPods(func(string) bool { return true })
+	must.Succeed(t, s.Exclude(t.Context(), drained))
+	s.awaitPlacement(t, "a joiner", hasMembers(4))
+	joiner, _ := memberIn(v1alpha1.MemberJoining, s.placement)
+
+	sidecar := must.Value(s.Runner.Machines(leader.Cluster).Container(ensemble.Namespace, leader.Name, ensemble.Sidecar))
+	must.Succeed(t, sidecar.Signal(syscall.SIGSTOP))
+	s.Runner.HoldPods(nil)
+	s.awaitPlacement(t, "the sidecar to be named", func(p *v1alpha1.Placement) bool {
+		return strings.Contains(p.Message, "restart the sidecar of "+leader.Name+" in cluster "+leader.Cluster)
+	})
+	s.settleWithout(t, drained)
+	if !slices.Contains(s.placement.Members, leader) || !hasClaimOf(s.placement.Members, joiner) {
+		t.Errorf("%s and the joiner %s should both be among %+v", leader.Name, joiner.Name, s.placement.Members)
+	}
+	must.Succeed(t, s.Exclude(t.Context()))
+	must.Succeed(t, s.Set(t.Context(), v1alpha1.SettingFailoverAfter, failoverAfter.String()))
 }
 
 func (s *story) freezeBehindDeadAPI(t *testing.T) {

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	clientv3 "go.etcd.io/etcd/client/v3"
-	"go.uber.org/zap"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -150,28 +148,3 @@ func (u *upgrade) wipeUnderNewLeader(t *testing.T) {
 		t.Errorf("the old agents are %+v, and should be %+v", left, old)
 	}
 }
-
-// makeLeader chooses the agent that changes the membership, which is the leader's.
-func (u *upgrade) makeLeader(t *testing.T, member v1alpha1.Member) {
-	t.Helper()
-	must.Eventually(t, patience, func(ctx context.Context) error {
-		leader, err := u.Leader(ctx, u.placement.Members)
-		if err != nil || leader == member {
-			return err
-		}
-		etcd, err := clientv3.New(clientv3.Config{Endpoints: []string{etcdURL(leader)}, TLS: u.TLS, Logger: zap.NewNop()})
-		if err != nil {
-			return err
-		}
-		defer func() { _ = etcd.Close() }()
-		ctx, cancel := context.WithTimeout(ctx, patience/10)
-		defer cancel()
-		successor, err := etcd.Status(ctx, etcdURL(member))
-		if err == nil {
-			_, err = etcd.MoveLeader(ctx, successor.Header.MemberId)
-		}
-		return err
-	})
-}
-
-func etcdURL(member v1alpha1.Member) string { return "https://" + member.Address + ":2379" }
