@@ -17,6 +17,7 @@ CHARTS ?=
 # What the slower suites run, as patterns for `go test -run`.
 ETCD_TESTS ?= Etcd
 ZOOKEEPER_TESTS ?= ZooKeeper
+UPGRADE_TESTS ?= .
 MEMBER_FAULTS ?= .
 DAY_TWO ?= .
 CHART_TESTS ?= .
@@ -67,9 +68,9 @@ test-drivers: ## Run the drivers' conformance suite; needs what test-zookeeper a
 	$(ON_FLEET) -v -run '^TestConformance/$(value DRIVERS)' ./test/ensemble
 
 test-upgrade: programs ## Upgrade from the first release with real etcd and ZooKeeper; needs a full clone, Maven and Java
-	$(ON_FLEET) -v -run '^TestUpgrade' ./test/ensemble
+	$(ON_FLEET) -v -run '^TestUpgrade$(value UPGRADE_TESTS)' ./test/ensemble
 
-test-members: programs ## Let members fail apart from their clusters, and restore the hub, with real etcd
+test-members: programs ## Let members fail apart from their clusters, and restore the hub, with real etcd; needs user namespaces
 	$(ON_FLEET) -v -run '^TestMemberFaults/$(value MEMBER_FAULTS)' ./test/ensemble
 
 test-day-two: programs ## Drain, replace, reconfigure, back up and repair real etcd and ZooKeeper under writes; needs Maven and Java
