@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 )
 
 // A template may be the cure for pods that are not ready, so it can reach their host out of turn, with no member spare.
@@ -23,24 +21,12 @@ type cure struct {
 // would replace are not ready and it may be their cure.
 func (s *situation) awaitCure(h *host) (cure, answer) {
 	status, members, notNow := s.freshStatus(h), s.membersIn(h.name), answer{result: wait}
-	highestAnswers, othersDue := s.health.of(members[len(members)-1].ID).answers, s.disruptionsDue()
-	hasLeaver := len(s.stayingIn(h.name)) < len(members)
+	if moment := s.awaitMomentForCure(h, status); moment.result != done {
+		return cure{}, moment
+	}
+	highestAnswers, hasLeaver := s.health.of(members[len(members)-1].ID).answers, len(s.stayingIn(h.name)) < len(members)
 	patience := cmp.Or(s.majorityLost, s.timestamp()).Add(restartAllowance)
 	switch {
-	case s.podsAreReady(h, status):
-		return cure{}, notNow
-	// Only the unready pod on top may keep Kubernetes from the ready ones below, and that pod may be about to go.
-	case status.Ready > 0 && hasLeaver:
-		return cure{}, notNow
-	// Nor does a joiner keep it from them before it has a pod.
-	case status.Ready > 0 && h.position(members[len(members)-1]) >= status.Replicas:
-		return cure{}, notNow
-	// The pods may have come back since their status, and would then stop together with another member.
-	case !othersDue.IsZero() && !s.isPast(othersDue):
-		return cure{}, answer{result: wait, until: othersDue}
-	// Pods become ready one after another as a majority returns, and their statuses later still.
-	case s.health.hasMajority() && !s.isPast(s.majorityBack.Add(NewsDelay)):
-		return cure{}, answer{result: wait, until: s.majorityBack.Add(NewsDelay)}
 	// The last template stuck on the highest pod, which is also the first to get this one.
 	case !highestAnswers && !hasLeaver && s.isStuckOnTop(h, status):
 		return cure{repairs: 1}, s.awaitLowerPods(h, status)
@@ -75,6 +61,28 @@ func (s *situation) awaitCure(h *host) (cure, answer) {
 	return cure{repairs: status.Replicas, approved: true}, s.awaitWordOnOldPods(h, status)
 }
 
+// awaitMomentForCure waits while no template may go out of turn, whichever of the host's pods are the unready ones.
+func (s *situation) awaitMomentForCure(h *host, status *Status) answer {
+	members, othersDue := s.membersIn(h.name), s.disruptionsDue()
+	switch {
+	case s.podsAreReady(h, status):
+		return answer{result: wait}
+	// Only the unready pod on top may keep Kubernetes from the ready ones below, and that pod may be about to go.
+	case status.Ready > 0 && len(s.stayingIn(h.name)) < len(members):
+		return answer{result: wait}
+	// Nor does a joiner keep it from them before it has a pod.
+	case status.Ready > 0 && h.position(members[len(members)-1]) >= status.Replicas:
+		return answer{result: wait}
+	// The pods may have come back since their status, and would then stop together with another member.
+	case !othersDue.IsZero() && !s.isPast(othersDue):
+		return answer{result: wait, until: othersDue}
+	// Pods become ready one after another as a majority returns, and their statuses later still.
+	case s.health.hasMajority() && !s.isPast(s.majorityBack.Add(NewsDelay)):
+		return answer{result: wait, until: s.majorityBack.Add(NewsDelay)}
+	}
+	return answer{}
+}
+
 // awaitWordWithoutMajority asks once for all hosts. Only the user can know that an earlier template is what stops the pods.
 func (s *situation) awaitWordWithoutMajority(status *Status, patience time.Duration, why string) answer {
 	if s.majorityLost.IsZero() || status.Ready > 0 {
@@ -90,62 +98,6 @@ func (s *situation) awaitWordWithoutMajority(status *Status, patience time.Durat
 // hasOrderToLeave reports whether the application may have yet to remove a member.
 func (s *situation) hasOrderToLeave() bool {
 	return slices.ContainsFunc(s.underway, func(step memberStep) bool { _, leaves := step.(*leave); return leaves })
-}
-
-// isStuckOnTop reports whether an earlier template has replaced a host's highest pod, and gone no further.
-func (s *situation) isStuckOnTop(h *host, status *Status) bool {
-	switch {
-	// A ready pod that the report misses may be the highest.
-	case s.report != nil && status.Ready > s.health.ofHost(h.name).answering:
-		return false
-	// That template may have come after an update had finished and before the host was closed again, or a restored hub has forgotten it.
-	// Counts alone look the same when a lower pod has been deleted.
-	case h.interrupted.IsZero():
-		isLater := status.Updated == 0 || h.tried.Template != 0 && h.tried.Template != status.TemplateGeneration
-		return s.report != nil && h.uniform == 0 && status.Ready > 0 && status.Current < status.Replicas && isLater
-	// After a rollback, the pods that it never reached count as updated.
-	case status.Updated > 0 && status.TemplateGeneration <= h.tried.Template:
-		return false
-	case s.report != nil:
-		return true
-	// Either of two pods may be the one that came back.
-	case h.severalDown && status.Ready > 0 && s.health.hasMajority():
-		return false
-	}
-	// A highest pod that was deleted as the host closed is back on the current revision, above the one that is stuck.
-	wentLower := max(h.tried.Updated-s.joinersIn(h), h.tried.Replaced) > 1
-	// An update that was never seen to replace a pod may lack a lower one that is being deleted.
-	return (status.Updated == 0 && h.tried.Updated > 0 || h.tried.Updated == 1) && status.Current < status.Replicas && !wentLower
-}
-
-// awaitLowerPods is for counts alone. Kubernetes may have gone on to a lower pod just as the host was closed, and that one comes back.
-func (s *situation) awaitLowerPods(h *host, status *Status) answer {
-	if due := h.interrupted.Add(restartAllowance); s.report == nil && status.Replicas > 1 && !s.isPast(due) {
-		return answer{result: wait, until: due}
-	}
-	return answer{}
-}
-
-// isInDoubtOnTop reports whether an unfinished update may be stuck on the highest pod, which could not be spared if it is not.
-func (s *situation) isInDoubtOnTop(h *host, status *Status) bool {
-	return s.rules.Gate == v1alpha1.GateReady && h.uniform == 0 && status.Current < status.Replicas &&
-		s.health.hasMajority() && !s.affords(s.health.voters, s.restart(h))
-}
-
-func (s *situation) awaitWordOnTopPod(h *host, status *Status) answer {
-	if deadline := cmp.Or(h.interrupted, h.started).Add(s.rules.StepTimeout); !s.isPast(deadline) {
-		return answer{result: wait, until: deadline}
-	}
-	members := s.membersIn(h.name)
-	subject := fmt.Sprintf("cluster %s has a pod that is not ready, and counts do not say which. If a lower pod is stuck on an "+
-		"earlier template, delete it. If pod %s is not ready, replacing that one", h.name, members[len(members)-1].Name)
-	return s.awaitApproval(subject, fmt.Sprint("top", s.sequence, h.name, status.TemplateGeneration, status.Updated, status.Ready))
-}
-
-// topMakesUpForRestarts is for a host whose highest member is down. Kubernetes goes no lower until that one is ready.
-func (s *situation) topMakesUpForRestarts(h *host, status *Status) bool {
-	return s.report != nil && s.health.hasMajority() && status.Ready > 0 && status.Ready <= s.health.ofHost(h.name).answering &&
-		s.awaitSuspects(h).result == done && !(&update{host: h}).endangers(s, status)
 }
 
 // awaitWordOnOldPods is for counts that have two meanings. Either no old pod is ready, and replacing those costs nothing.
