@@ -16,9 +16,11 @@ func (w *world) approve(digest string) {
 	switch doc := h.document; {
 	case doc == nil || doc.Awaiting != digest || h.binding.Annotations[v1alpha1.AnnotationApproved] == digest:
 	case (!doc.Memory.Recalled.IsZero() || strings.Contains(doc.Message, "If none has ever been ready")) && w.ensemble.founding != 0:
+	case strings.Contains(doc.Message, "has no other member") && slices.ContainsFunc(w.ensemble.servers, w.isLeftOutOfQuestion):
+		w.excuse(excuseLateMemberList)
+		w.after(time.Minute, func() { w.approve(digest) })
 	case slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.isAskedAboutOldPods() && c.runsOldPod() }),
 		slices.ContainsFunc(w.clusters, (*cluster).hasPodThatIsSaidToBeDown),
-		strings.Contains(doc.Message, "has no other member") && slices.ContainsFunc(w.ensemble.servers, w.isLeftOutOfQuestion),
 		strings.Contains(doc.Message, "If it is sound") && !w.majorityNeedsTheTemplate():
 		w.after(time.Minute, func() { w.approve(digest) })
 	default:

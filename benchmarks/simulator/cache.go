@@ -47,13 +47,17 @@ func (s *ourScheduler) watch() {
 	s.cache.binding, s.cache.policy, s.cache.fleet = s.hub.binding, s.hub.policy, clusters.NewFleet(objects...)
 }
 
-// startAfresh replaces the process with one that has listed the hub's objects anew.
+// restoreTime is the least that a hub takes to be restored.
+const restoreTime = 3 * time.Second
+
+// startAfresh replaces the process with one that has listed a restored hub's objects.
 func (s *ourScheduler) startAfresh() {
 	for _, watch := range []*link{s.watches.bindings, s.watches.overrides, s.watches.works} {
 		watch.drop()
 	}
 	s.cache.binding, s.cache.override, s.cache.spaces = s.hub.binding, s.hub.override, s.hub.spaces
-	s.restart()
+	s.process, s.alarm = nil, forever
+	s.after(restoreTime, s.restart)
 }
 
 // forward sends a value down a watch into the cache.

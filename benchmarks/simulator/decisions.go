@@ -28,7 +28,7 @@ func (r *referee) deciding(decision *scheduler.Decision, k *knowledge) {
 	old, doc := r.hub.document, decision.Document
 	if old == nil {
 		old, r.listed, r.dismissed, r.lost = &document.Document{}, map[identity]server{}, map[identity]*knowledge{}, map[int32]bool{}
-		r.deletedVoters, r.told = map[identity]bool{}, map[identity]bool{}
+		r.deletedVoters, r.told, r.wiped = map[identity]bool{}, map[identity]bool{}, map[identity]instant{}
 	} else if decision.Previous == nil {
 		r.forgetUntold(decision.Basis)
 	}
@@ -158,7 +158,7 @@ func (r *referee) judgeSteps(old, doc *document.Document, k *knowledge) {
 
 // judgeJoined is for a joiner that is called Active without a vote. It may have had one, and lost it with its volume.
 func (r *referee) judgeJoined(s server, k *knowledge) {
-	if failedAt, failed := s.home.failedAt[s.ordinal]; failed && failedAt >= k.asOf[s.home.index] && s.home.wasReady[s.ordinal] {
+	if wipedAt, wiped := r.wiped[s.identity]; wiped && wipedAt >= k.asOf[s.home.index] {
 		r.excuse(excuseUnseenFailure)
 		return
 	}

@@ -24,6 +24,7 @@ const (
 	excuseLostMajority
 	excuseLostPodInTheWay
 	excuseLostPodAfterRestore
+	excuseLateMemberList
 	excuseDeadInRollout
 	excuseLateFounders
 	excuseStaleSummary
@@ -53,6 +54,7 @@ var excuseNames = [excuseKinds]string{
 	excuseLostMajority:        "lost-majority",
 	excuseLostPodInTheWay:     "lost-pod-in-the-way",
 	excuseLostPodAfterRestore: "lost-pod-after-restore",
+	excuseLateMemberList:      "late-member-list",
 	excuseDeadInRollout:       "dead-in-rollout",
 	excuseLateFounders:        "late-founders",
 	excuseStaleSummary:        "stale-summary",

@@ -46,6 +46,8 @@ type referee struct {
 
 	// deletedVoters has the leavers whose pods went before their votes, under gate Ready.
 	deletedVoters map[identity]bool
+	// wiped is when each voter last lost its volume.
+	wiped map[identity]instant
 	// lost has the ordinals of the members that left because their cluster was lost.
 	lost map[int32]bool
 	// overbooked says that a cluster was given more than fits, on the word of a summary that was long out of date.

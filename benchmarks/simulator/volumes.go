@@ -42,6 +42,11 @@ func (g *agents) replaceVolume(c claim, contents volume) {
 		c.home.noteFailure(p)
 		c.home.terminate(p)
 	}
+	for _, s := range g.servers {
+		if s.claim == c && s.voter && g.referee.wiped != nil {
+			g.referee.wiped[s.identity] = g.now
+		}
+	}
 	if g.volumes[c] != nil {
 		*g.volumes[c] = contents
 	}

@@ -97,7 +97,9 @@ func (s *situation) rivalOf(own *host) *host {
 		status := s.seen.Cluster(h.name).Status
 		// Its pods may be ready at any moment, and Kubernetes then goes on to the old ones.
 		waitsToGoOn := h.update != nil && status != nil && status.Replicas > max(1, status.Updated)
-		if h != own && (waitsToGoOn || (h.update != nil || h.mayStillOpen()) && s.mayHaveReadyVoter(h)) {
+		// A cluster that is out of reach shows no closing, but its restarts do not go on for ever.
+		mayBeOpen := h.update != nil || h.mayStillOpen() && (s.seen.Cluster(h.name).Ready || !s.isPast(s.fenceDeadline(h)))
+		if h != own && (waitsToGoOn || mayBeOpen && s.mayHaveReadyVoter(h)) {
 			return h
 		}
 	}

@@ -15,10 +15,10 @@ func (s *situation) fenceDeadline(h *host) time.Time {
 func (s *situation) setFence(h *host) {
 	fence, status := Fence{Since: s.timestamp(), Generation: h.shown}, s.seen.Cluster(h.name).Status
 	if status != nil {
-		fence.Generation = status.Generation
+		fence.Generation, fence.Template = status.Generation, status.TemplateGeneration
 	}
 	if h.fence != nil && !status.beginsNewCopy() {
-		fence.Generation = max(fence.Generation, h.fence.Generation)
+		fence.Generation, fence.Revokes = max(fence.Generation, h.fence.Generation), h.fence.Revokes
 	}
 	// The cluster may run what it is sent already, and then no generation would pass the fence:
 	// this change may take back one that has yet to arrive, or repeat one that a restored hub has forgotten.
@@ -63,9 +63,11 @@ func (s *situation) liftFences() (next time.Time) {
 		// An edit of the template raises the generation too, while Karmada may have yet to take up the last opening.
 		case s.rules.Rolling && s.bootstrapped && h.uniform == 0 && !cluster.Delivered && !s.isPast(deadline):
 			next = earliest(next, deadline)
-		// That is the opening, or the closing if Karmada has merged the two. One more change is passed only by a closed host.
-		case h.fence.Revokes && generation == h.fence.Generation+1:
-			next = earliest(next, s.fenceAnew(h, generation))
+		// That may be an edit or the opening, or the closing if Karmada has merged them. Further changes leave no doubt.
+		case generation > h.fence.Generation && s.changesOwed(h, cluster.Status) > 0:
+			revokes := s.changesOwed(h, cluster.Status) > 1
+			next = earliest(next, s.fenceAnew(h, cluster.Status))
+			h.fence.Revokes = revokes
 		// The generation says that the cluster has the count, and not that its controller has acted on it.
 		case (generation == 0 || generation > h.fence.Generation) && !cluster.Status.dropsPod:
 			if h.fence, h.shown = nil, generation; h.update != nil && !h.update.probed.IsZero() {
@@ -75,7 +77,7 @@ func (s *situation) liftFences() (next time.Time) {
 		// An old status looks the same, but would not follow one more change.
 		case generation < h.fence.Generation && s.rules.Rolling && s.isClosed(h) && !cluster.Suspended &&
 			(s.isPast(deadline) || cluster.Status.beginsNewCopy()):
-			next = earliest(next, s.fenceAnew(h, generation))
+			next = earliest(next, s.fenceAnew(h, cluster.Status))
 		case !s.isPast(deadline):
 			next = earliest(next, deadline)
 		default:
@@ -85,9 +87,22 @@ func (s *situation) liftFences() (next time.Time) {
 	return next
 }
 
+// changesOwed counts the changes of ours that a host must still show, to prove that it is closed after an update.
+// Each edit of the workload may account for one generation.
+func (s *situation) changesOwed(h *host, status *Status) int64 {
+	owed, shown := int64(1), status.Generation-h.fence.Generation
+	if h.fence.Revokes {
+		owed++
+	}
+	if h.fence.Template != 0 && s.rules.Rolling && s.isClosed(h) && h.uniform == 0 {
+		shown = max(0, shown-(status.TemplateGeneration-h.fence.Template))
+	}
+	return owed - shown
+}
+
 // fenceAnew makes one more change to a closed host, which its status must then pass. It returns when that times out.
-func (s *situation) fenceAnew(h *host, generation int64) time.Time {
-	h.fence = &Fence{Since: s.timestamp(), Generation: generation}
+func (s *situation) fenceAnew(h *host, status *Status) time.Time {
+	h.fence = &Fence{Since: s.timestamp(), Generation: status.Generation, Template: status.TemplateGeneration}
 	s.nudge(h)
 	return s.fenceDeadline(h)
 }
@@ -103,6 +118,11 @@ func (s *situation) freshStatus(h *host) *Status {
 		return cluster.Status
 	}
 	return nil
+}
+
+func (s *situation) lacksPods(h *host) bool {
+	status := s.seen.Cluster(h.name).Status
+	return status != nil && status.Replicas < s.seen.Dispatched[h.name]
 }
 
 // podsLinger reports whether a host that can be reached may still run more pods than it should.

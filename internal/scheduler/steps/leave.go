@@ -48,7 +48,7 @@ func (s *situation) awaitUnseenRestarts() answer {
 		_, staying := s.countIn(h.name)
 		ready := s.health.ofHost(h.name).ready
 		// A generation can pass the fence beside counts that are still old.
-		if showsRestart := h.fence == nil && ready < staying; !s.mayRestartPods(h) || ready == 0 || showsRestart {
+		if showsRestart := (h.fence == nil || s.report != nil) && ready < staying; !s.mayRestartPods(h) || ready == 0 || showsRestart {
 			continue
 		}
 		if voters.Ready--; !voters.HasMajority() {

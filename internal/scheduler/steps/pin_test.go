@@ -33,7 +33,9 @@ func TestASecondTemplateWaitsForALowerPodThatNoDecisionHasSeenRestart(t *testing
 		r.template = 3
 		r.run()
 		r.pass(time.Minute)
-		r.expectTemplatesInA(1, 2, 2)
+		if r.expectTemplatesInA(1, 2, 2); gate == v1alpha1.GateReported {
+			r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonNoSpareMember, "if pod zk-1 or another is stuck")
+		}
 		clear(a.failing)
 		r.run()
 		r.expectTemplatesInA(3, 3, 3)

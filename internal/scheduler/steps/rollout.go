@@ -197,7 +197,11 @@ func (s *situation) awaitTurnOfUpdate(next *host) answer {
 	}
 	// A cluster that the hub cannot reach keeps the opening that it had.
 	if rival := s.rivalOf(next); rival != nil {
-		return waitForLastChange(rival.name)
+		waiting := waitForLastChange(rival.name)
+		if rival.fence != nil && !s.isPast(s.fenceDeadline(rival)) {
+			waiting.until = s.fenceDeadline(rival)
+		}
+		return waiting
 	}
 	for _, h := range s.hosts {
 		cluster := s.seen.Cluster(h.name)

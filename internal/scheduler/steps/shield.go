@@ -23,7 +23,7 @@ func (u *update) observe(s *situation) {
 		return
 	}
 	awaited := u.awaitedBelow(s, status)
-	if awaited == nil || u.pinned != "" || !u.needsShield(s, status, awaited) {
+	if awaited == nil || u.pinned != "" && u.shieldedFor == 0 || !u.needsShield(s, status, awaited) {
 		awaited = &v1alpha1.Member{}
 	}
 	if u.shieldedFor != awaited.ID {

@@ -78,6 +78,23 @@ func TestAnOpeningThatWasTakenBackDoesNotPassForTheClosing(t *testing.T) {
 	}
 }
 
+func TestAnEditAndAnOpeningTogetherDoNotPassForTheClosing(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1, "c": 1})
+	r.openA()
+	r.clusters["b"].Status.Ready = 0
+	r.decide()
+	r.clusters["b"].Status.Ready = 1
+	for _, name := range []string{"a", "b", "c"} {
+		r.clusters[name].Status.TemplateGeneration++
+	}
+	r.clusters["a"].Status.Generation += 2
+	r.decide()
+	r.expectOpen("")
+	r.clusters["a"].Status.Generation++
+	r.decide()
+	r.expectOpen("a")
+}
+
 func TestNoShieldKeepsACorrectionFromAStuckTopPod(t *testing.T) {
 	for deleted := range 2 {
 		r := detailed(t, counts{"a": 3, "c": 2})
@@ -89,6 +106,16 @@ func TestNoShieldKeepsACorrectionFromAStuckTopPod(t *testing.T) {
 		r.run()
 		r.expect(v1alpha1.PhaseStable, "")
 	}
+}
+
+func TestAPinThatComesWithACorrectionLowersNoShield(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r, _ := stuckBelow(t, gate, counts{"a": 2, "b": 1})
+		r.template, r.pins = 3, true
+		r.decide()
+		r.apply()
+		r.expectTemplatesInA(2, 2)
+	})
 }
 
 // A pod that is deleted behind a shield gets the earlier template, which may be the bad one.

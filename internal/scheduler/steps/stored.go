@@ -138,6 +138,8 @@ type Attempt struct {
 type Fence struct {
 	Generation int64     `json:"generation"`
 	Since      time.Time `json:"since"`
+	// Template is the template generation that the host reflected then, or zero.
+	Template int64 `json:"template,omitempty"`
 	// Revokes says that the change takes back an opening that had yet to show, so that the next generation may be that opening's.
 	Revokes bool `json:"revokes,omitempty"`
 }

@@ -39,9 +39,19 @@ func (s *situation) restart(h *host) disruption {
 		objection:    s.awaitSuspects(h),
 		shortage: func(left, _ int32) string {
 			return fmt.Sprintf("the new template waits for more members to be ready: a restart in cluster %s would leave %d of %d; "+
-				"if a pod is stuck on an earlier template, delete it", h.name, left, s.health.voters.Count)
+				"if %s is stuck on an earlier template, delete it", h.name, left, s.health.voters.Count, s.describeMissingPod(h))
 		},
 	}
+}
+
+// describeMissingPod names the highest of a host's pods that a report misses, if there is one.
+func (s *situation) describeMissingPod(h *host) string {
+	for _, member := range slices.Backward(s.stayingIn(h.name)) {
+		if s.report != nil && !s.health.of(member.ID).answers {
+			return "pod " + member.Name + " or another"
+		}
+	}
+	return "a pod"
 }
 
 func (s *situation) beginUpdate(h *host, repairs int32) {
