@@ -70,6 +70,9 @@ func (u *upgrade) upgradeAgents(t *testing.T, podsLeftOut, wantNew int) {
 	must.Succeed(t, u.Fleet.Hub.Client.Patch(t.Context(), set, client.RawPatch(types.StrategicMergePatchType, patch)))
 	members := u.placement.Members
 	must.Eventually(t, patience, func(ctx context.Context) error {
+		if stopped := u.stoppedServers(); len(stopped) > 1 {
+			t.Fatalf("the servers of %v are stopped at once, so writes may stop too", stopped)
+		}
 		_, upgraded, err := u.agentsByRelease(ctx)
 		if err == nil && len(upgraded) != wantNew {
 			return fmt.Errorf("the new agents are %+v, and should be %d", upgraded, wantNew)
@@ -85,6 +88,15 @@ func (u *upgrade) upgradeAgents(t *testing.T, podsLeftOut, wantNew int) {
 			t.Errorf("%s has set its data aside", member.Name)
 		}
 	}
+}
+
+func (u *upgrade) stoppedServers() (names []string) {
+	for _, member := range u.placement.Members {
+		if _, err := u.Runner.Machines(member.Cluster).Container(ensemble.Namespace, member.Name, u.Name); err != nil {
+			names = append(names, member.Name)
+		}
+	}
+	return names
 }
 
 func isSetAside(entry os.DirEntry) bool { return strings.HasPrefix(entry.Name(), "set-aside-") }
