@@ -196,6 +196,25 @@ func TestALostMembersPodOutlastsTheStalledJoinerAboveIt(t *testing.T) {
 	r.expectDispatch(counts{"a": 2, "b": 2, "c": 1, "d": 1})
 }
 
+func TestALostMemberGoesBeforeTheLeaverAboveItThatTheMajorityNeeds(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 1})
+	reports := r.reports
+	r.aim(counts{"a": 1, "b": 1})
+	r.decide()
+	r.clusters["a"].Status.Ready = 1
+	for range 3 {
+		for i := range reports {
+			reports[i].Heartbeat, reports[i].Reachable = r.now, []int32{2, 11}
+		}
+		r.decide()
+		r.now = r.now.Add(20 * time.Second)
+		r.aim(counts{"b": 1, "c": 1})
+	}
+	if lost := r.State.Members[0]; lost.State != v1alpha1.MemberLeaving {
+		t.Errorf("%s is %s; it is %s %s: %s", lost.Name, lost.State, r.Phase, r.Reason, r.Message)
+	}
+}
+
 func TestALostMemberBelowAnotherLeavesItsPod(t *testing.T) {
 	r := vacated(t)
 	r.expect(v1alpha1.PhaseStable, "")

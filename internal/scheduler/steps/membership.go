@@ -92,12 +92,19 @@ func (s *situation) awaitTurn(next v1alpha1.Step) answer {
 	return answer{}
 }
 
-// awaitTurnOfLost makes the removal of a lost member wait only for another such removal, since other steps may hang on the loss.
-func (s *situation) awaitTurnOfLost(cluster string) answer {
-	if slices.ContainsFunc(s.members, func(m v1alpha1.Member) bool {
-		return m.State == v1alpha1.MemberLeaving && (m.Cluster == cluster || !s.seen.Cluster(m.Cluster).Ready)
-	}) {
-		return answer{result: wait}
+// awaitTurnOfLost makes the removal of a lost member wait only for a leaver in its own cluster or in one that is out of reach,
+// since other steps may hang on the loss. So may a leaver that still answers: the application keeps it while the majority needs it.
+func (s *situation) awaitTurnOfLost(cluster string) (turn answer) {
+	for _, member := range s.members {
+		if member.State != v1alpha1.MemberLeaving || member.Cluster != cluster && s.seen.Cluster(member.Cluster).Ready {
+			continue
+		}
+		if !s.health.of(member.ID).answers {
+			return answer{result: wait}
+		}
+		if due := s.leaveOf(member.ID).since.Add(restartAllowance); !s.isPast(due) {
+			turn = answer{result: wait, until: due}
+		}
 	}
-	return answer{}
+	return turn
 }
