@@ -49,8 +49,11 @@ func (s *story) restoreHub(t *testing.T) {
 	})
 	edit()
 	s.awaitPlacement(t, "the edits to arrive", func(p *v1alpha1.Placement) bool { return p.Replicas == 5 && p.Awaiting != "" })
-	must.Succeed(t, s.Approve(t.Context(), s.placement))
 	s.awaitPlacement(t, "the real members to be taken back", func(p *v1alpha1.Placement) bool {
+		// The first offer may come from a leaver's last report.
+		if offersExactly(p, actual) {
+			must.Succeed(t, s.Approve(t.Context(), p))
+		}
 		binding, err := s.binding(t.Context())
 		return err == nil && slices.Equal(p.Members, actual) && !slices.ContainsFunc(p.Clusters, func(c v1alpha1.Cluster) bool {
 			return binding.Spec.AssignedReplicasForCluster(c.Name) != c.Replicas
@@ -68,6 +71,15 @@ func (s *story) restoreHub(t *testing.T) {
 		}
 	}
 	must.Succeed(t, s.Exclude(t.Context()))
+}
+
+// offersExactly is the comparison that the runbook asks for.
+func offersExactly(placement *v1alpha1.Placement, members []v1alpha1.Member) bool {
+	var listed []string
+	for _, member := range slices.SortedFunc(slices.Values(members), func(a, b v1alpha1.Member) int { return int(a.ID - b.ID) }) {
+		listed = append(listed, member.Name+" in "+member.Cluster)
+	}
+	return strings.Contains(placement.Message, "the members "+strings.Join(listed, ", ")+" awaits approval")
 }
 
 func (s *story) podsOf(t *testing.T, members []v1alpha1.Member) (uids []types.UID) {
