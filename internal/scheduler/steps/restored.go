@@ -105,7 +105,8 @@ func (p *planner) catchUp() model.Counts {
 		names[i] = member.Name + " in " + member.Cluster
 	}
 	subject := fmt.Sprintf("%s. First apply again any edits of the workload and its policy that the hub has lost. "+
-		"Reports can be late, so check that the application has no other member. Then taking back the members %s", behind, model.ListSome(names, ", "))
+		"Reports can be late, so check that the application has no other member. Then taking back the members %s",
+		behind, model.ListSome(names, ", "))
 	approval := p.awaitApproval(subject, fmt.Sprint("behind", p.epoch, actual.members))
 	if !p.findings.note(approval) {
 		p.findings.overrule(refuse(v1alpha1.ReasonHubBehind, approval.message))
