@@ -56,8 +56,7 @@ func (s *ourScheduler) startAfresh() {
 		watch.drop()
 	}
 	s.cache.binding, s.cache.override, s.cache.spaces = s.hub.binding, s.hub.override, s.hub.spaces
-	s.process, s.alarm = nil, forever
-	s.after(restoreTime, s.restart)
+	s.stopFor(restoreTime)
 }
 
 // forward sends a value down a watch into the cache.

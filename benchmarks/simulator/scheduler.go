@@ -148,13 +148,17 @@ func (p *process) decide(input scheduler.Input) *scheduler.Decision {
 	return decision
 }
 
-// crash replaces the process. The old one may only be frozen, and then makes the rest of its writes late.
-func (s *ourScheduler) crash(rest []write) {
-	s.note("the scheduler stops with %d writes left", len(rest))
+func (s *ourScheduler) stopFor(downtime time.Duration) {
 	for _, w := range s.worlds {
 		w.scheduler.process, w.scheduler.alarm = nil, forever
 	}
-	s.after(s.between(time.Second, 15*time.Second), s.restart)
+	s.after(downtime, s.restart)
+}
+
+// crash replaces the process. The old one may only be frozen, and then makes the rest of its writes late.
+func (s *ourScheduler) crash(rest []write) {
+	s.note("the scheduler stops with %d writes left", len(rest))
+	s.stopFor(s.between(time.Second, 15*time.Second))
 	if s.chance(40) {
 		s.after(s.between(time.Second, time.Minute), func() {
 			s.note("a replaced scheduler goes on writing")

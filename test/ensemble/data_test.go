@@ -4,16 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/cli/data"
@@ -89,20 +85,6 @@ func (s *dataStory) quorumSoon(t *testing.T, args ...string) (stdout string) {
 		return nil
 	})
 	return stdout
-}
-
-func (s *dataStory) deleteWorkload(t *testing.T) {
-	s.runOnHub(t, "kubectl label statefulset "+s.Workload+" resourcetemplate.karmada.io/deletion-protected-\n"+
-		"kubectl delete statefulset "+s.Workload)
-	for _, member := range s.placement.Members {
-		must.Eventually(t, patience, func(ctx context.Context) error {
-			pods := s.Fleet.Cluster(member.Cluster).Clientset.CoreV1().Pods(ensemble.Namespace)
-			if _, err := pods.Get(ctx, member.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-				return errors.Join(fmt.Errorf("the pod %s is not gone", member.Name), err)
-			}
-			return nil
-		})
-	}
 }
 
 func (s *dataStory) adopt(t *testing.T) {

@@ -24,11 +24,11 @@ func (s *situation) awaitCure(h *host) (cure, answer) {
 	if moment := s.awaitMomentForCure(h, status); moment.result != done {
 		return cure{}, moment
 	}
-	highestAnswers, hasLeaver := s.health.of(members[len(members)-1].ID).answers, len(s.stayingIn(h.name)) < len(members)
+	highestAnswers := s.health.of(members[len(members)-1].ID).answers
 	patience := cmp.Or(s.majorityLost, s.timestamp()).Add(restartAllowance)
 	switch {
 	// The last template stuck on the highest pod, which is also the first to get this one.
-	case !highestAnswers && !hasLeaver && s.isStuckOnTop(h, status):
+	case !highestAnswers && !s.hasLeaverIn(h.name) && s.isStuckOnTop(h, status):
 		return cure{repairs: 1}, s.awaitLowerPods(h, status)
 	// Counts do not say whether the stuck pod has this template already, so it gets its time first.
 	case !h.interrupted.IsZero() && !highestAnswers && s.topMakesUpForRestarts(h, status):
@@ -68,7 +68,7 @@ func (s *situation) awaitMomentForCure(h *host, status *Status) answer {
 	case s.podsAreReady(h, status):
 		return answer{result: wait}
 	// Only the unready pod on top may keep Kubernetes from the ready ones below, and that pod may be about to go.
-	case status.Ready > 0 && len(s.stayingIn(h.name)) < len(members):
+	case status.Ready > 0 && s.hasLeaverIn(h.name):
 		return answer{result: wait}
 	// Nor does a joiner keep it from them before it has a pod.
 	case status.Ready > 0 && h.position(members[len(members)-1]) >= status.Replicas:

@@ -100,6 +100,11 @@ func (e *ensemble) countIn(cluster string) (members, staying int32) {
 	return members, staying
 }
 
+func (e *ensemble) hasLeaverIn(cluster string) bool {
+	members, staying := e.countIn(cluster)
+	return staying < members
+}
+
 // leaveOf returns nil for a member that is not Leaving.
 func (e *ensemble) leaveOf(id int32) *leave {
 	for _, step := range e.underway {

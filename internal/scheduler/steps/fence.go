@@ -59,15 +59,14 @@ func (s *situation) liftFences() (next time.Time) {
 		if h.fence == nil || !s.showsCount(h.name, cluster) || cluster.WorkHasMore {
 			continue
 		}
-		switch generation, deadline := cluster.Status.Generation, s.fenceDeadline(h); {
+		switch generation, deadline, owed := cluster.Status.Generation, s.fenceDeadline(h), s.changesOwed(h, cluster.Status); {
 		// An edit of the template raises the generation too, while Karmada may have yet to take up the last opening.
 		case s.rules.Rolling && s.bootstrapped && h.uniform == 0 && !cluster.Delivered && !s.isPast(deadline):
 			next = earliest(next, deadline)
 		// That may be an edit or the opening, or the closing if Karmada has merged them. Further changes leave no doubt.
-		case generation > h.fence.Generation && s.changesOwed(h, cluster.Status) > 0:
-			revokes := s.changesOwed(h, cluster.Status) > 1
+		case generation > h.fence.Generation && owed > 0:
 			next = earliest(next, s.fenceAnew(h, cluster.Status))
-			h.fence.Revokes = revokes
+			h.fence.Revokes = owed > 1
 		// The generation says that the cluster has the count, and not that its controller has acted on it.
 		case (generation == 0 || generation > h.fence.Generation) && !cluster.Status.dropsPod:
 			if h.fence, h.shown = nil, generation; h.update != nil && !h.update.probed.IsZero() {

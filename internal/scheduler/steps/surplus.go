@@ -20,7 +20,7 @@ func (s *situation) trimSurplus(lacksRoom bool) {
 	isAdd := func(step v1alpha1.Step) bool { return step.Action == v1alpha1.ActionAdd }
 	for _, h := range s.hosts {
 		// Under gate Ready, a leaver may vote until its step is over.
-		if members, staying := s.countIn(h.name); h.surplus == 0 || staying < members && s.rules.Gate == v1alpha1.GateReady {
+		if h.surplus == 0 || s.hasLeaverIn(h.name) && s.rules.Gate == v1alpha1.GateReady {
 			continue
 		}
 		replaced := len(s.underway) == 0 && s.counts().Total() >= s.rules.Replicas && !slices.ContainsFunc(steps, isAdd)

@@ -44,14 +44,21 @@ func (s *situation) restart(h *host) disruption {
 	}
 }
 
-// describeMissingPod names the highest of a host's pods that a report misses, if there is one.
 func (s *situation) describeMissingPod(h *host) string {
-	for _, member := range slices.Backward(s.stayingIn(h.name)) {
-		if s.report != nil && !s.health.of(member.ID).answers {
-			return "pod " + member.Name + " or another"
-		}
+	if missed := s.highestMissed(s.stayingIn(h.name)); missed != nil {
+		return "pod " + missed.Name + " or another"
 	}
 	return "a pod"
+}
+
+// highestMissed returns the last of these members that a report misses, or nil.
+func (s *situation) highestMissed(members []*v1alpha1.Member) *v1alpha1.Member {
+	for _, member := range slices.Backward(members) {
+		if s.report != nil && !s.health.of(member.ID).answers {
+			return member
+		}
+	}
+	return nil
 }
 
 func (s *situation) beginUpdate(h *host, repairs int32) {
@@ -88,10 +95,8 @@ func (u *update) subject(s *situation) *v1alpha1.Member {
 		return awaited
 	}
 	members, updated := s.membersIn(u.host.name), 1
-	for _, member := range slices.Backward(members) {
-		if s.report != nil && !s.health.of(member.ID).answers {
-			return member
-		}
+	if missed := s.highestMissed(members); missed != nil {
+		return missed
 	}
 	if len(members) == 0 {
 		return nil
