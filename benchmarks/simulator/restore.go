@@ -25,7 +25,9 @@ func (w *world) restoreHub(lasting time.Duration) {
 	w.after(lasting, func() {
 		// The runbook needs a majority, and its report from a cluster that hosted a member at the time of the backup.
 		canReport := func(m v1alpha1.Member) bool {
-			return m.State == v1alpha1.MemberActive && len(backup.document.MembersIn(m.Cluster)) > 0 && w.ensemble.votes(identityOf(m))
+			p := w.ensemble.serverFor(m).pod()
+			return m.State == v1alpha1.MemberActive && len(backup.document.MembersIn(m.Cluster)) > 0 && w.ensemble.votes(identityOf(m)) &&
+				(p == nil || !p.image.broken)
 		}
 		doc := w.hub.document
 		if doc != nil && doc.EnsembleID == backup.document.EnsembleID && doc.Replicas > 0 && w.ensemble.hasQuorum() &&

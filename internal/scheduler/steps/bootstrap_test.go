@@ -239,18 +239,22 @@ func TestAStatelessGainIsStillAwaitedAfterAHold(t *testing.T) {
 	r.expectDispatch(counts{"a": 1, "b": 2})
 }
 
-func TestALeaverThatNoMajorityCouldRemoveReturnsAsAFounder(t *testing.T) {
-	for othersAreDown, want := range map[bool]int{false: 2, true: 3} {
+func TestALeaverReturnsAsAFounderUntilAReportShowsItGone(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile func(*rig)
+		founders  int
+	}{
+		"just after the order": {func(*rig) {}, 3},
+		"with the others down": {func(r *rig) { r.clusters["a"].failing[0], r.clusters["b"].failing[0] = true, true; r.run() }, 3},
+		"after the report":     {func(r *rig) { r.apply(); r.decide() }, 2},
+	} {
 		deleted, r := running(t, v1alpha1.GateReported, counts{"a": 1, "b": 1, "c": 1}), newRig(t, v1alpha1.GateReported)
 		deleted.aim(counts{"a": 1, "b": 1})
 		deleted.decide()
-		if othersAreDown {
-			deleted.clusters["a"].failing[0], deleted.clusters["b"].failing[0] = true, true
-			deleted.run()
-		}
+		c.meanwhile(deleted)
 		state, refusal := steps.Succeed(r.State, deleted.State, r.rules, r.observation())
-		if refusal != nil || len(state.Members) != want || state.Validate() != nil {
-			t.Errorf("with the others down=%t, the founders are %v, and the refusal %v", othersAreDown, state.Members, refusal)
+		if refusal != nil || len(state.Members) != c.founders || state.Validate() != nil {
+			t.Errorf("%s, the founders are %v, and the refusal %v", name, state.Members, refusal)
 		}
 	}
 }

@@ -46,7 +46,7 @@ func decode(state State) *ensemble {
 		} else {
 			e.underway = append(e.underway, &leave{
 				stepRecord: record, withdrawn: stored.Withdrawn, lost: stored.Lost, released: stored.Released,
-				announcing: stored.Announcing, probed: stored.Probed, needed: stored.Needed,
+				announcing: stored.Announcing, probed: stored.Probed,
 			})
 		}
 	}
@@ -89,7 +89,7 @@ func (e *ensemble) encode() State {
 			stored.Doubtful = step.doubtful
 		case *leave:
 			stored.Withdrawn, stored.Lost, stored.Released = step.withdrawn, step.lost, step.released
-			stored.Announcing, stored.Probed, stored.Needed = step.announcing, step.probed, step.needed
+			stored.Announcing, stored.Probed = step.announcing, step.probed
 		}
 		state.Underway = append(state.Underway, stored)
 	}

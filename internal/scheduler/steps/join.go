@@ -62,7 +62,7 @@ func (j *join) check(s *situation) answer {
 		return gate
 	// A leaver that was kept votes all along, and may only be waiting for its order to arrive.
 	// In an open host, Kubernetes is restarting the member below a joiner that has just become ready.
-	case s.seen.StepsPaused || s.health.of(j.member).answers || s.mayRestartPods(s.host(member.Cluster)):
+	case s.seen.StepsPaused || j.seemsToVote(s) || s.mayRestartPods(s.host(member.Cluster)):
 		return s.timed(j.since, gate)
 	case s.admit(j.withdrawal(s)).result != done:
 		gate.message += "; it may have joined, so it stays until a member is spare"
@@ -70,6 +70,16 @@ func (j *join) check(s *situation) answer {
 	}
 	return answer{result: abort, reason: v1alpha1.ReasonStepStalled, message: fmt.Sprintf(
 		"%s did not join within %s, and is being taken out again", describe(member), s.rules.StepTimeout)}
+}
+
+// seemsToVote goes by evidence that is too old for the gate.
+func (j *join) seemsToVote(s *situation) bool {
+	if s.rules.Gate == v1alpha1.GateReported {
+		return s.health.of(j.member).answers
+	}
+	h := s.host(j.subject(s).Cluster)
+	cluster := s.seen.Cluster(h.name)
+	return s.showsCount(h.name, cluster) && cluster.Status.Replicas >= s.podsFor(h) && s.podsAreReady(h, cluster.Status)
 }
 
 func (j *join) gate(s *situation) answer {

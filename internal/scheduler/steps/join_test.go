@@ -148,3 +148,19 @@ func TestAFirstPodDoesNotWaitForAStatusThatHasNoGeneration(t *testing.T) {
 	r.decide()
 	r.expectDispatch(counts{"a": 1, "b": 1})
 }
+
+func TestAJoinerWhosePodIsReadyIsNotTakenOutForALateStatus(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 1})
+	d := r.clusters["d"]
+	d.failing[0] = true
+	r.aim(counts{"a": 1, "b": 1, "d": 1})
+	r.expectSteps("+d")
+	clear(d.failing)
+	r.apply()
+	r.now = r.now.Add(stepTimeout)
+	r.State.Host("d").Fence = &steps.Fence{Generation: d.Status.Generation, Since: r.now}
+	r.decide()
+	r.expectLastMember(v1alpha1.MemberJoining)
+	r.pass(stepTimeout)
+	r.expect(v1alpha1.PhaseStable, "")
+}

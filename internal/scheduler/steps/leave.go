@@ -15,9 +15,6 @@ type leave struct {
 	withdrawn bool
 	// lost marks a member that was down.
 	lost bool
-	// needed says that the members who stay have no majority, so that they may not have removed this one.
-	// It is only for gate Reported, whose reporter knows a removed member's data.
-	needed bool
 	// released is set once the member no longer counts as a voter.
 	released bool
 	// announcing keeps the pod, under gate Ready, until the order to leave has reached every cluster. A pod that
@@ -110,8 +107,6 @@ func (l *leave) describe(s *situation) v1alpha1.Step {
 }
 
 func (l *leave) observe(s *situation) {
-	l.needed = s.rules.Gate == v1alpha1.GateReported && !l.withdrawn && !l.lost &&
-		s.health.voters.Ready < model.Majority(s.counts().Total())
 	switch {
 	case !l.released && s.rules.Gate == v1alpha1.GateReady:
 		l.released, l.announcing = true, true

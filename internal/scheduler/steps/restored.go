@@ -90,10 +90,10 @@ func (s *situation) passOverABlock() {
 
 // catchUp holds the workload, until the user approves the members that a majority reports. It returns the new spec.clusters.
 func (p *planner) catchUp() model.Counts {
-	behind := fmt.Sprintf("cluster %s reports epoch %d and the placement document has epoch %d, as after a restore of the hub, "+
-		"so nothing is changed", p.ahead.Cluster, p.ahead.Epoch, p.epoch)
+	behind := fmt.Sprintf("the members report epoch %d and the placement document has epoch %d, as after a restore of the hub, "+
+		"so nothing is changed", p.ahead.Epoch, p.epoch)
 	if p.ahead.Epoch == p.epoch {
-		behind = fmt.Sprintf("cluster %s now reports other members than those that were taken back, so nothing is changed", p.ahead.Cluster)
+		behind = "the application now reports other members than those that were taken back, so nothing is changed"
 	}
 	actual, lack := p.reportedEnsemble()
 	if lack != "" {

@@ -156,8 +156,6 @@ type Transition struct {
 	Doubtful bool `json:"doubtful,omitempty"`
 	// Lost marks a leaver that was down, whose pod stays until its replacement is ready.
 	Lost bool `json:"lost,omitempty"`
-	// Needed marks a leaver without which too few voters were last seen to be ready.
-	Needed bool `json:"needed,omitempty"`
 	// Released is set once the leaver no longer counts as a voter. Its pod then goes, unless Announcing is set.
 	Released bool `json:"released,omitempty"`
 	// Announcing keeps the pod until the order to leave has reached every cluster. Probed says that each has since been asked for a status.

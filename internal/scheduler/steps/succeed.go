@@ -36,12 +36,12 @@ func Succeed(state, predecessor State, rules Rules, seen Observation) (State, *f
 	return e.encode(), nil
 }
 
-// lastVoters lists the Active members, and any leaver that the others had no majority to remove. That one may have the only data.
+// lastVoters lists the Active members, and any leaver that was up and that no report has shown to be gone. That one may have the only data.
 func (s *State) lastVoters() []v1alpha1.Member {
 	e := decode(*s)
 	return slices.DeleteFunc(e.members, func(m v1alpha1.Member) bool {
 		if l := e.leaveOf(m.ID); l != nil {
-			return !l.needed
+			return l.released || l.withdrawn || l.lost
 		}
 		return m.State != v1alpha1.MemberActive
 	})
