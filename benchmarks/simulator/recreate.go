@@ -97,8 +97,10 @@ func (w *world) leavesOutALastMember() bool {
 	}
 	record, err := document.Decode(w.hub.override.Recovery)
 	return err == nil && slices.ContainsFunc(record.Members, func(m v1alpha1.Member) bool {
-		hasNotLeft := func(t steps.Transition) bool { return t.Member == m.ID && !t.Released && !t.Withdrawn && !t.Lost }
-		mayVote := m.State == v1alpha1.MemberActive || m.State == v1alpha1.MemberLeaving && slices.ContainsFunc(record.Memory.Underway, hasNotLeft)
+		hasNotLeft := func(t steps.Transition) bool {
+			return t.Member == m.ID && t.Epoch > m.Since && !t.Released && !t.Withdrawn && !t.Lost
+		}
+		mayVote := m.State == v1alpha1.MemberActive || slices.ContainsFunc(record.Memory.Underway, hasNotLeft)
 		return mayVote && !slices.Contains(w.hub.policy.names(), m.Cluster)
 	})
 }

@@ -78,6 +78,10 @@ func (a Adoption) Check(force bool) error {
 	if force || a.isNeededLeaver() {
 		return nil
 	}
+	if first := a.successorToAdopt(); first != nil {
+		return fmt.Errorf("the data is that of a member that was told to leave, and may lack the last writes: "+
+			"first adopt %s in cluster %s, with --member, and then repeat this command", first.Name, first.Cluster)
+	}
 	if a.isRetired() && a.successorsAreEmpty() {
 		return fmt.Errorf("the data is that of a retired member, and may lack the last writes%s. Those are empty now: %w",
 			a.newerClaims(a.Former()), ErrLastCopy)
@@ -116,15 +120,31 @@ func (a Adoption) missedARecovery() bool {
 // isNeededLeaver is true of a member that was only told to leave, beside one that was to stay, has been adopted, and knows no more.
 // Those may have no quorum without it, and their own logs keep it from undoing a later write.
 func (a Adoption) isNeededLeaver() bool {
+	return a.successorOfLeaver(func(peer *state.Status) bool {
+		return peer.AdoptedFrom != nil && peer.AdoptedFrom.EnsembleID == a.Identity.EnsembleID
+	}) != nil
+}
+
+// successorToAdopt returns a member whose adoption would make this one a needed leaver, or nil.
+func (a Adoption) successorToAdopt() *v1alpha1.Member {
+	return a.successorOfLeaver(func(peer *state.Status) bool {
+		return peer.ForeignData && peer.Identity.EnsembleID == a.Identity.EnsembleID
+	})
+}
+
+// successorOfLeaver returns a member that was to stay, and whose claim fits. It is nil unless this data's member was only told to leave.
+func (a Adoption) successorOfLeaver(fits func(*state.Status) bool) *v1alpha1.Member {
 	old, former := a.Identity, a.Former()
 	isLeaver := func(m v1alpha1.Member) bool { return old.Is(former.EnsembleID, m) && m.State == v1alpha1.MemberLeaving }
 	if former == nil || !slices.ContainsFunc(former.Members, isLeaver) || a.missedARecovery() {
-		return false
+		return nil
 	}
-	return slices.ContainsFunc(a.successors(former), func(m v1alpha1.Member) bool {
-		peer := a.answerFromClaimOf(m)
-		return peer != nil && peer.AdoptedFrom != nil && peer.AdoptedFrom.EnsembleID == old.EnsembleID && peer.Identity.Recovery == old.Recovery
-	})
+	for _, member := range a.successors(former) {
+		if peer := a.answerFromClaimOf(member); peer != nil && peer.Identity.Recovery == old.Recovery && fits(peer) {
+			return &member
+		}
+	}
+	return nil
 }
 
 // answerFromClaimOf returns what the pod says that now has a former member's claim, or nil.

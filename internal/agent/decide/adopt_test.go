@@ -36,6 +36,9 @@ func TestCheckAdoption(t *testing.T) {
 				a.Answers[2].AdoptedFrom = from
 			}
 		}
+		unadopted = func(a *Adoption) {
+			a.Answers[3] = state.Answer{Status: &state.Status{ForeignData: true, Identity: state.Identity{EnsembleID: "old", ID: 3}}}
+		}
 		empty = func(id int32) edit {
 			return func(a *Adoption) { a.Answers[id] = state.Answer{Status: &state.Status{}} }
 		}
@@ -55,6 +58,8 @@ func TestCheckAdoption(t *testing.T) {
 		"a leaver":                                 {[]edit{leaving}, "retired", true},
 		"a leaver that an adopted member may need": {[]edit{leaving, adopted(former(4, 1, 2, 3))}, "<nil>", true},
 		"but not if that knows it to be gone":      {[]edit{leaving, adopted(former(40, 2, 3, 11))}, "retired", true},
+		"a leaver before the others are adopted":   {[]edit{leaving, unadopted}, "first adopt db-2 in cluster c0, with --member", true},
+		"and once one of them is":                  {[]edit{leaving, unadopted, adopted(former(5, 1, 2, 3))}, "<nil>", true},
 		"a leaver beside empty claims":             {[]edit{leaving, empty(2), empty(3)}, "Those are empty now", true},
 		"and one that does not answer":             {[]edit{leaving, empty(2)}, "Place the workload", true},
 		"one that was dropped":                     {[]edit{dropped}, "db-2 in cluster c0, db-10 in cluster c1", true},
@@ -80,6 +85,19 @@ func TestCheckAdoption(t *testing.T) {
 		}
 		if got := a.Check(true); (got == nil) != test.forceable {
 			t.Errorf("%s, with force: got %v", name, got)
+		}
+	}
+}
+
+func TestAdoptedDataWaitsForHalfOfTheMembers(t *testing.T) {
+	ids := []int32{1, 2, 3, 4, 5}
+	for members, needed := range map[int]int{1: 1, 2: 1, 3: 2, 4: 2, 5: 3} {
+		answers := state.Answers{}
+		for i, id := range ids[:members] {
+			answers[id] = state.Answer{Status: &state.Status{}}
+			if got := healthy(ids[:members]...).known().noOtherFoundingIsPossible(answers); got != (i+1 >= needed) {
+				t.Errorf("with %d of %d members heard, it starts: %t", i+1, members, got)
+			}
 		}
 	}
 }

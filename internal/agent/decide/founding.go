@@ -5,7 +5,6 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
-	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // A founding is one history of data. Two can share an ensembleID: a re-created
@@ -61,7 +60,7 @@ func (l Local) otherFounding(answers state.Answers) error {
 		stranger.Name, stranger.Cluster, ErrDeleteClaim)
 }
 
-// noOtherFoundingIsPossible reports whether a majority answers that has not founded: any founding needs one of them.
+// noOtherFoundingIsPossible reports whether half of the members answer that they have not founded: any majority includes one of them.
 func (l Local) noOtherFoundingIsPossible(answers state.Answers) bool {
 	heard := 1
 	for _, member := range l.Placement.Members {
@@ -75,7 +74,7 @@ func (l Local) noOtherFoundingIsPossible(answers state.Answers) bool {
 			heard++
 		}
 	}
-	return heard >= model.Majority(len(l.Placement.Members))
+	return 2*heard >= len(l.Placement.Members)
 }
 
 // tooManyFounders keeps every server from starting. The scheduler relies on that when it chooses the founders anew.

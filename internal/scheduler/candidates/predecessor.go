@@ -3,6 +3,7 @@ package candidates
 import (
 	"cmp"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
@@ -13,13 +14,20 @@ func (s *Sets) CheckReturn() error {
 	if seen.ReturningMembers() == nil {
 		return nil
 	}
-	left, total := s.running.Total(), s.running.Total()
+	// A founder that was on its way out may have left, and then no majority needs it.
+	var stayed int32
+	for _, member := range seen.ReturningMembers() {
+		if member.State == v1alpha1.MemberActive {
+			stayed++
+		}
+	}
+	left := s.running.Total()
 	for _, name := range s.running.Names() {
 		if !seen.Fleet.IsGone(name) {
 			continue
 		}
 		left -= s.running[name]
-		if left < model.Majority(total) {
+		if left < model.Majority(stayed) {
 			return seen.RefuseReturn(name, "that cluster is gone", "join it again")
 		}
 	}

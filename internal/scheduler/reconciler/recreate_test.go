@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/scheduler/steps"
 )
 
 const afterTheMove = "Stable b:db-10 c:db-20 d:db-30"
@@ -90,6 +91,21 @@ func TestRecreatedWorkload(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRecreatedWorkloadDoesNotWaitForTheClusterOfALeaver(t *testing.T) {
+	s := newScene(t)
+	w := s.create("db", 2, "a", "b")
+	s.settle()
+	last := s.document("db")
+	last.Epoch++
+	last.Members[1].State = v1alpha1.MemberLeaving
+	last.Memory.Underway = []steps.Transition{{Member: last.Members[1].ID, Epoch: last.Epoch, Since: s.now}}
+	w.existing.Override.Recovery, w.existing.Works, s.fleet = last.Recovery(), nil, s.fleet.Without("b")
+	s.create("db", 1, "a")
+	s.mustReconcile("db")
+	s.mustReconcile("db")
+	equal(s, "the founders", strings.Join(strings.Fields(s.members())[1:], " "), "a:db-0 b:db-10")
 }
 
 func TestRecreatedFoundersAreNotExchanged(t *testing.T) {

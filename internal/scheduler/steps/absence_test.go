@@ -319,6 +319,10 @@ func TestAnEnsembleThatWasRecoveredFromALeaverGrowsAgain(t *testing.T) {
 	if got := r.State.Members[2].State; got != v1alpha1.MemberJoining {
 		t.Errorf("the only voter is %s, and so no replacement can join: %s", got, r.Message)
 	}
+	state, _ := steps.Succeed(steps.State{}, r.State, r.rules, r.observation())
+	if !slices.ContainsFunc(state.Members, func(m v1alpha1.Member) bool { return m.ID == 21 }) {
+		t.Errorf("created again now, the workload would start without its only voter: %v", state.Members)
+	}
 }
 
 func TestNoMemberTakesAPodWhoseDeletionIsStillOnItsWay(t *testing.T) {

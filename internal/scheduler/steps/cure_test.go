@@ -168,6 +168,44 @@ func TestNoCureOfATopPodThatTheLastUpdateGotPast(t *testing.T) {
 	}
 }
 
+func TestNoCureOfATopPodThatAnUpdateGotPastOutOfSight(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 3})
+	a := r.clusters["a"]
+	r.template = 2
+	r.apply()
+	r.decide()
+	a.failing[2] = true
+	r.run()
+	a.Ready = false
+	r.run()
+	a.Ready, a.pods[1], a.failing[1], a.failing[2], r.template = true, 2, true, false, 3
+	r.run()
+	r.pass(time.Minute)
+	r.expectTemplatesInA(1, 2, 2)
+	r.pass(stepTimeout)
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "If pod zk-2 is not ready")
+}
+
+func TestARollbackCuresALowerPodThatComesBackWithABadTemplate(t *testing.T) {
+	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
+		r := running(t, gate, counts{"a": 2, "b": 1})
+		r.pins, r.template, r.broken = true, 3, 9
+		a := r.clusters["a"]
+		a.current, a.pods[0], r.State.Host("a").Uniform = 9, 9, 0
+		r.run()
+		r.pass(stepTimeout)
+		r.expectTemplatesInA(9, 1)
+		// The rig takes each generation for a new revision, so this is how a rollback looks.
+		r.template, a.pods[1] = 4, 4
+		r.run()
+		r.pass(stepTimeout)
+		r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonAwaitingApproval, "If none is, replacing those pods")
+		r.approve()
+		r.expectTemplatesInA(4, 4)
+		r.expect(v1alpha1.PhaseStable, "")
+	})
+}
+
 func TestACureEndsWhenAnOldPodComesBackByItself(t *testing.T) {
 	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
 		r := five(t, gate)

@@ -56,10 +56,12 @@ func (s *situation) liftFences() (next time.Time) {
 			h.fence = nil
 		}
 		// A lower count that Karmada has yet to take up would later delete the pod of the cluster's next member.
-		if h.fence == nil || !s.showsCount(h.name, cluster) || cluster.WorkHasMore {
+		if h.fence == nil || !s.showsCount(h.name, cluster) && !s.mayRefusePods(h) || cluster.WorkHasMore {
 			continue
 		}
 		switch generation, deadline, owed := cluster.Status.Generation, s.fenceDeadline(h), s.changesOwed(h, cluster.Status); {
+		case s.mayRefusePods(h) && !s.isPast(deadline):
+			next = earliest(next, deadline)
 		// An edit of the template raises the generation too, while Karmada may have yet to take up the last opening.
 		case s.rules.Rolling && s.bootstrapped && h.uniform == 0 && !cluster.Delivered && !s.isPast(deadline):
 			next = earliest(next, deadline)
@@ -122,6 +124,12 @@ func (s *situation) freshStatus(h *host) *Status {
 func (s *situation) lacksPods(h *host) bool {
 	status := s.seen.Cluster(h.name).Status
 	return status != nil && status.Replicas < s.seen.Dispatched[h.name]
+}
+
+// mayRefusePods is true of a fenced host that has the change, and lacks a pod. Under a quota it would never show the count.
+func (s *situation) mayRefusePods(h *host) bool {
+	cluster := s.seen.Cluster(h.name)
+	return cluster.Ready && s.lacksPods(h) && cluster.Status.Generation > h.fence.Generation
 }
 
 // podsLinger reports whether a host that can be reached may still run more pods than it should.

@@ -83,7 +83,7 @@ func (s *situation) awaitTurn(next v1alpha1.Step) answer {
 		case joinsHere && !h.interrupted.IsZero() && s.rules.Gate == v1alpha1.GateReady:
 			message := "waiting for the pods in cluster " + h.name + " to be ready after an update that did not finish"
 			return s.timed(h.interrupted, waitFor(v1alpha1.ReasonWaitingForPods, message))
-		// The new template's pod may be refused, as by a quota, and then no status passes the fence.
+		// The new template's pod may be refused, as by a quota, and then the fence stands until it times out.
 		case replaces && !joinsHere && h.update != nil && s.lacksPods(h):
 		case s.podsLinger(h):
 			return waitForLastChange(h.name)

@@ -43,7 +43,9 @@ func (s *State) lastVoters() []v1alpha1.Member {
 		if l := e.leaveOf(m.ID); l != nil {
 			return l.released || l.withdrawn || l.lost
 		}
-		return m.State != v1alpha1.MemberActive
+		// A leaver that was kept goes through the gate as a joiner, though it has voted all along.
+		rejoins := func(step memberStep) bool { return step.record().member == m.ID && step.record().epoch > m.Since }
+		return m.State != v1alpha1.MemberActive && !slices.ContainsFunc(e.underway, rejoins)
 	})
 }
 

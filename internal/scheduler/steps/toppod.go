@@ -31,7 +31,8 @@ func (s *situation) isStuckOnTop(h *host, status *Status) bool {
 		return false
 	}
 	// A highest pod that was deleted as the host closed is back on the current revision, above the one that is stuck.
-	wentLower := max(h.tried.Updated-s.joinersIn(h), h.tried.Replaced) > 1
+	// An update may also have gone on while its cluster was out of reach, and be first seen beside a later template.
+	wentLower := max(h.tried.Updated-s.joinersIn(h), h.tried.Replaced, status.Replicas-status.Current) > 1
 	// An update that was never seen to replace a pod may lack a lower one that is being deleted.
 	return (status.Updated == 0 && h.tried.Updated > 0 || h.tried.Updated == 1) && status.Current < status.Replicas && !wentLower
 }

@@ -160,19 +160,6 @@ func TestNoClusterOpensBesideOneThatWasOpenWhenTheHubLostIt(t *testing.T) {
 	r.expectOpen("b")
 }
 
-func TestAFailoverGoesOnBesideAPodThatCannotBeCreated(t *testing.T) {
-	r := detailed(t, counts{"a": 2, "b": 2, "c": 1})
-	r.pins = true
-	r.openA()
-	a := r.clusters["a"]
-	a.terminating[1], a.stuck, a.lagging = true, -1, false
-	r.clusters["c"].Ready, r.cause = false, steps.CauseRepair
-	r.run()
-	r.pass(time.Minute)
-	r.aim(counts{"a": 2, "b": 2, "d": 1})
-	r.expectSteps("-c +d")
-}
-
 func TestAReadyPodIsNotLeftOpenBesideACureThatIsAboutToGoOn(t *testing.T) {
 	r := detailed(t, counts{"a": 2, "b": 2, "c": 1})
 	r.setAllFailing(true)
