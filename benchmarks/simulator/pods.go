@@ -3,7 +3,6 @@ package main
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
@@ -111,35 +110,6 @@ func (c *cluster) syncPods() {
 		c.helpStuckPods()
 	}
 }
-
-// helpStuckPods is the user, who in time deletes the broken pods that Kubernetes leaves, where that gives them a sound image.
-func (c *cluster) helpStuckPods() {
-	isStuck := func(p *pod) bool {
-		if c.set == nil || c.set.image.broken || !p.image.broken || p.terminating || c.outages > 0 {
-			return false
-		}
-		// What stuck before bootstrap the scheduler may never have seen. What it let in itself, it must repair.
-		return !c.set.isHeld() || !c.set.current.broken && (c.referee.opened[c.index] == nil || c.isToldToDelete(p))
-	}
-	for _, p := range c.pods {
-		if isStuck(p) {
-			c.after(2*time.Minute, func() {
-				if isStuck(p) {
-					c.excuse(excuseStuckPod)
-					c.terminate(p)
-				}
-			})
-		}
-	}
-}
-
-// isToldToDelete is true of a member's pod that no template can reach without stopping a ready one above it, once the message says so.
-func (c *cluster) isToldToDelete(p *pod) bool {
-	return c.hub.document != nil && strings.Contains(c.hub.document.Message, adviceToDelete) && c.ensemble.serverIn(c, p) != nil &&
-		slices.ContainsFunc(c.pods, func(above *pod) bool { return above.ordinal > p.ordinal && above.ready })
-}
-
-const adviceToDelete = "is stuck on an earlier template, delete it"
 
 func (c *cluster) create(ordinal int32) {
 	p := &pod{ordinal: ordinal, image: c.set.image, created: c.now, orphaned: c.set.orphaned}

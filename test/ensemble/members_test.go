@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -42,9 +44,11 @@ func TestMemberFaults(t *testing.T) {
 	s.event(t, "the agents' clocks are ahead, and the furthest dies", s.dieWithClockAhead)
 	s.event(t, "the leader's sidecar hangs in mid-move", s.freezeLeadersSidecar)
 	s.event(t, "the leader's disk fills up", s.fillDisk)
+	s.event(t, "a member's log is corrupt", s.corruptLog)
+	s.event(t, "every member is down, and status says so", s.stopAll)
 	s.event(t, "the hub is restored from before a scale", s.restoreHub)
 	s.event(t, "a re-created workload mounts a retired founder's claim", s.recreateWithoutRecord)
-	s.event(t, "a sidecar freezes behind an API server that has long been down", s.freezeBehindDeadAPI)
+	s.event(t, "a sidecar freezes and a pod restarts behind an API server that has long been down", s.stumbleBehindDeadAPI)
 	s.event(t, "a deleted pod stays down, below another member", s.deleteLowerPod)
 	s.event(t, "nodes die under a live API server", s.killNodes)
 	s.event(t, "a cluster is drained as its nodes die", s.drainDeadNodes)
@@ -172,25 +176,74 @@ func (s *story) freezeLeadersSidecar(t *testing.T) {
 	must.Succeed(t, s.Set(t.Context(), v1alpha1.SettingFailoverAfter, failoverAfter.String()))
 }
 
-func (s *story) freezeBehindDeadAPI(t *testing.T) {
+func (s *story) stumbleBehindDeadAPI(t *testing.T) {
 	member := s.clusterWith(t, 1)[0]
 	s.Fleet.Cluster(member.Cluster).Stop()
 	s.awaitPlacement(t, "the cluster to be down", func(p *v1alpha1.Placement) bool { return p.Reason == v1alpha1.ReasonClusterNotReady })
 	s.keepsMembers(t, failoverAfter)
 
-	sidecar, err := s.Runner.Machines(member.Cluster).Container(ensemble.Namespace, member.Name, ensemble.Sidecar)
-	must.Succeed(t, err)
-	must.Succeed(t, sidecar.Signal(syscall.SIGSTOP))
-	s.awaitPlacement(t, "its peers to miss the member", func(p *v1alpha1.Placement) bool { return isUnreachable(p, member) })
-	if !slices.Contains(s.placement.Members, member) {
-		t.Fatalf("%s is no longer Active: %s", member.Name, s.placement.Message)
+	awaitReach := func(what string, reached bool) {
+		s.awaitPlacement(t, what, func(p *v1alpha1.Placement) bool {
+			if !slices.Contains(p.Members, member) {
+				t.Fatalf("%s is no longer Active: %s", member.Name, p.Message)
+			}
+			return isUnreachable(p, member) != reached
+		})
 	}
+	machines := s.Runner.Machines(member.Cluster)
+	sidecar := must.Value(machines.Container(ensemble.Namespace, member.Name, ensemble.Sidecar))
+	must.Succeed(t, sidecar.Signal(syscall.SIGSTOP))
+	awaitReach("its peers to miss the frozen member", false)
 	must.Succeed(t, sidecar.Signal(syscall.SIGCONT))
+	awaitReach("its peers to reach it again", true)
+	machines.PowerOff()
+	awaitReach("its peers to miss the stopped member", false)
+	machines.PowerOn()
 	must.Succeed(t, s.Fleet.Cluster(member.Cluster).Start(t.Context()))
 	s.settle(t, "2/2/1")
 	if !slices.Contains(s.placement.Members, member) {
 		t.Errorf("%s was replaced", member.Name)
 	}
+}
+
+// corruptLog damages the middle of the log. A torn end is what etcd repairs by itself.
+func (s *story) corruptLog(t *testing.T) {
+	victim := s.placement.Members[0]
+	machines := s.Runner.Machines(victim.Cluster)
+	machines.PowerOff()
+	logs := must.Value(filepath.Glob(filepath.Join(s.volume(victim), "current", "data", "member", "wal", "*.wal")))
+	file := must.Value(os.OpenFile(logs[len(logs)-1], os.O_WRONLY, 0))
+	must.Value(file.WriteAt([]byte(strings.Repeat("damaged!", 16)), 256))
+	must.Succeed(t, file.Close())
+	machines.PowerOn()
+	must.Await(t, patience, "the member to be replaced, in its place or elsewhere", func(ctx context.Context) error {
+		placement, err := s.Placement(ctx)
+		if err == nil && slices.Contains(placement.Members, victim) && len(s.setAsideBy(victim)) == 0 {
+			return fmt.Errorf("%s keeps its data: %s", victim.Name, placement.Message)
+		}
+		return err
+	})
+	s.settle(t, "1/1/1")
+	s.awaitPlacement(t, "any emptied cluster to be dropped", func(p *v1alpha1.Placement) bool { return len(p.Clusters) == 3 })
+}
+
+func (s *story) stopAll(t *testing.T) {
+	members := s.placement.Members
+	for _, member := range members {
+		s.Runner.Machines(member.Cluster).PowerOff()
+	}
+	s.awaitPlacement(t, "every member to be missed", func(p *v1alpha1.Placement) bool {
+		return p.Reason == v1alpha1.ReasonNoMajority && len(p.Unready) == len(members)
+	})
+	status := s.runPlugin(t, "status", s.Workload).stdout
+	must.Succeed(t, contains(status, "Too few replicas are ready: 0 ready"))
+	if strings.Contains(status, "Survives") || strings.Contains(status, "Can take") {
+		t.Errorf("status gives comfort in a total outage:\n%s", status)
+	}
+	for _, member := range members {
+		s.Runner.Machines(member.Cluster).PowerOn()
+	}
+	s.settle(t, "1/1/1")
 }
 
 func isUnreachable(placement *v1alpha1.Placement, member v1alpha1.Member) bool {

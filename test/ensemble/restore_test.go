@@ -1,6 +1,7 @@
 package ensemble_test
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,6 +47,10 @@ func (s *story) restoreHub(t *testing.T) {
 
 	s.awaitPlacement(t, "the hub to see that it is behind", func(p *v1alpha1.Placement) bool {
 		return p.Reason == v1alpha1.ReasonHubBehind && p.Awaiting != ""
+	})
+	// The hub knows of three members, and five vote.
+	must.Await(t, patience, "status to count the real voters", func(context.Context) error {
+		return contains(s.runPlugin(t, "status", s.Workload).stdout, "Can take 2 more failures now: 5 ready and reaching each other, 3 needed")
 	})
 	edit()
 	s.awaitPlacement(t, "the edits to arrive", func(p *v1alpha1.Placement) bool { return p.Replicas == 5 && p.Awaiting != "" })

@@ -109,8 +109,11 @@ func (d *Document) Tolerance() int32 {
 	// A document of the first release has no count of voters.
 	voters := model.Voters{Count: int32(len(d.Members) - len(d.joiners())), Ready: ready}
 	if d.Voters != nil {
-		// A reader that has newer news of a cluster lowers that cluster's count.
-		voters = model.Voters{Count: d.Voters.Count, Ready: min(d.Voters.Ready, ready)}
+		voters = model.Voters(*d.Voters)
+	}
+	// A reader that has newer news of a cluster lowers that cluster's count. A hub that is behind does not know every cluster.
+	if d.Reason != v1alpha1.ReasonHubBehind {
+		voters.Ready = min(voters.Ready, ready)
 	}
 	// The default min-available is a majority of the replicas asked for, which a scale has yet to reach.
 	if d.MinAvailable <= d.Quorum {

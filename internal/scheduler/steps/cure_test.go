@@ -195,6 +195,9 @@ func TestARollbackCuresALowerPodThatComesBackWithABadTemplate(t *testing.T) {
 		r.run()
 		r.pass(stepTimeout)
 		r.expectTemplatesInA(9, 1)
+		if gate == v1alpha1.GateReported {
+			r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonNoSpareMember, "roll the template back")
+		}
 		// The rig takes each generation for a new revision, so this is how a rollback looks.
 		r.template, a.pods[1] = 4, 4
 		r.run()

@@ -74,7 +74,7 @@ func (p *planner) describeEnsemble(out *Outcome) {
 		out.Ready[member.Cluster] = p.health.ofHost(member.Cluster).ready
 	}
 	if len(p.members) > 0 {
-		out.Voters = new(v1alpha1.Voters(p.health.dependable()))
+		out.Voters = new(v1alpha1.Voters(p.realVoters()))
 	}
 	if p.bootstrapped && !p.paused {
 		waiting, lost := p.awaitMajority()

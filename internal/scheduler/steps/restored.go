@@ -55,6 +55,14 @@ func (s *situation) reportAhead() *Report {
 	return best
 }
 
+// realVoters takes a majority's word over that of a document that is behind.
+func (s *situation) realVoters() model.Voters {
+	if report := s.ahead; report != nil && report.QuorumRead && s.isFresh(report) {
+		return model.Voters{Count: int32(len(report.Voters)), Ready: report.links().LargestGroup(report.answering())}
+	}
+	return s.health.dependable()
+}
+
 // reportOfOtherMembers returns a report that belies the members that were just taken back, or nil. The lost hub's last order
 // may have been carried out since the report that they came from, or that hub may have used the same epoch for other members.
 func (s *situation) reportOfOtherMembers() *Report {

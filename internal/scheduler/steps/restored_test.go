@@ -27,6 +27,18 @@ func restored(t *testing.T) *rig {
 	return r
 }
 
+func TestARestoredHubCountsTheRealVoters(t *testing.T) {
+	r := restored(t)
+	for _, want := range []v1alpha1.Voters{{Count: 5, Ready: 5}, {Count: 5, Ready: 3}} {
+		for i := range r.reports {
+			r.reports[i].Reachable = r.reports[i].Voters[:want.Ready]
+		}
+		if r.decide(); *r.Voters != want {
+			t.Errorf("the voters are %+v, want %+v", *r.Voters, want)
+		}
+	}
+}
+
 func TestARestoredHubChangesNothingUntilItTakesTheMembersBack(t *testing.T) {
 	for _, suspended := range []bool{false, true} {
 		r := restored(t)
