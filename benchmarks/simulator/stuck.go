@@ -5,7 +5,10 @@ import (
 	"strings"
 )
 
-const adviceToDelete = "is stuck on an earlier template, delete it"
+const (
+	adviceToDelete   = "is stuck on an earlier template, delete it"
+	adviceToRollBack = "roll the template back"
+)
 
 // helpStuckPods is the user, who in time sees to the broken pods that Kubernetes leaves.
 func (c *cluster) helpStuckPods() {
@@ -36,7 +39,7 @@ func (c *cluster) remedyFor(p *pod) func() {
 	case !c.set.isHeld() || !c.set.current.broken && (c.referee.opened[c.index] == nil || isAdvised):
 		return func() { c.terminate(p) }
 	// Deleted, the pod would stick again.
-	case isAdvised && above.image != c.hub.template.image:
+	case isAdvised && strings.Contains(c.hub.document.Message, adviceToRollBack) && above.image != c.hub.template.image:
 		return func() { c.apply(func(t *template) { t.image = above.image }) }
 	}
 	return nil

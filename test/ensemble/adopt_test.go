@@ -50,7 +50,7 @@ func testOldVolumes(t *testing.T, system ensemble.System) {
 	b.succeeds(11, "adopt")
 	starts := strings.Count(b.log(11, "init"), "starting the server")
 	b.start(11)
-	b.awaitLog(11, "waiting for a majority of the members")
+	b.awaitLog(11, "waiting for more members to say")
 	b.start(1, 21)
 	b.awaitLog(11, "was founded without this volume's data")
 	b.write(21)

@@ -89,14 +89,18 @@ func TestCheckAdoption(t *testing.T) {
 	}
 }
 
-func TestAdoptedDataWaitsForHalfOfTheMembers(t *testing.T) {
+func TestAdoptedDataWaitsForEnoughMembers(t *testing.T) {
 	ids := []int32{1, 2, 3, 4, 5}
-	for members, needed := range map[int]int{1: 1, 2: 1, 3: 2, 4: 2, 5: 3} {
-		answers := state.Answers{}
-		for i, id := range ids[:members] {
-			answers[id] = state.Answer{Status: &state.Status{}}
-			if got := healthy(ids[:members]...).known().noOtherFoundingIsPossible(answers); got != (i+1 >= needed) {
-				t.Errorf("with %d of %d members heard, it starts: %t", i+1, members, got)
+	// After the bootstrap, one of four may be a joiner, and the two unheard a majority of three voters.
+	for bootstrapped, needed := range map[bool][]int{false: {1, 1, 2, 2, 3}, true: {1, 2, 2, 3, 3}} {
+		for last := range ids {
+			local, answers := healthy(ids[:last+1]...).known(), state.Answers{}
+			local.Placement.Bootstrapped = bootstrapped
+			for i, id := range ids[:last+1] {
+				answers[id] = state.Answer{Status: &state.Status{}}
+				if got := local.noOtherFoundingIsPossible(answers); got != (i+1 >= needed[last]) {
+					t.Errorf("with %d of %d members heard and bootstrapped=%t, it starts: %t", i+1, last+1, bootstrapped, got)
+				}
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/state"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // A founding is one history of data. Two can share an ensembleID: a re-created
@@ -60,7 +61,7 @@ func (l Local) otherFounding(answers state.Answers) error {
 		stranger.Name, stranger.Cluster, ErrDeleteClaim)
 }
 
-// noOtherFoundingIsPossible reports whether half of the members answer that they have not founded: any majority includes one of them.
+// noOtherFoundingIsPossible reports whether enough members answer that they have not founded, so that any majority includes one of them.
 func (l Local) noOtherFoundingIsPossible(answers state.Answers) bool {
 	heard := 1
 	for _, member := range l.Placement.Members {
@@ -73,6 +74,10 @@ func (l Local) noOtherFoundingIsPossible(answers state.Answers) bool {
 		if !hasStarted || peer.Identity.Adopted || founding != "" && l.isOwnFounding(founding, answers) {
 			heard++
 		}
+	}
+	// Half would do, but for a joiner, whose answer says nothing of the voters.
+	if l.Placement.Bootstrapped {
+		return heard >= model.Majority(len(l.Placement.Members))
 	}
 	return 2*heard >= len(l.Placement.Members)
 }

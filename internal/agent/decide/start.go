@@ -187,7 +187,7 @@ func (s Situation) withData() Decision {
 		return waitFor("waiting for a leader to list this member's new address: "+
 			"unless a majority has kept its addresses, run `%s`", s.Command("recover"))
 	case s.Identity.AwaitsQuorum && !s.noOtherFoundingIsPossible(s.Answers):
-		return waitFor("waiting for half of the members to say that they have founded no other ensemble%s", s.unanswered())
+		return waitFor("waiting for more members to say that they have founded no other ensemble%s", s.unanswered())
 	}
 	return s.start(driver.Resume, s.Identity, asVoters(s.Placement.Members...))
 }

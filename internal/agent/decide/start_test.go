@@ -123,8 +123,8 @@ func TestDecide(t *testing.T) {
 		"which a leader overrules":       {[]edit{withData, replaced, leader(1, 2, 3)}, Start, driver.Resume, ""},
 
 		"beside another founding":         {[]edit{withData, another, leader(1, 2, 3)}, Wait, "", "db-1 in cluster c0 belongs to"},
-		"adopted data needs answers":      {[]edit{withData, adopted}, Wait, "", "half of the members"},
-		"a new founder's is none":         {[]edit{withData, adopted, peer(2, idle(2))}, Wait, "", "half of the members"},
+		"adopted data needs answers":      {[]edit{withData, adopted}, Wait, "", "more members"},
+		"a new founder's is none":         {[]edit{withData, adopted, peer(2, idle(2))}, Wait, "", "more members"},
 		"an empty member's is one":        {[]edit{withData, adopted, peer(2, waiting(2))}, Start, driver.Resume, ""},
 		"another founding that is down":   {[]edit{withData, adopted, another, peer(2, idle(2)), holds}, Wait, "", "founded without"},
 		"it stops an adopted server":      {[]edit{withData, adopted, another, running, leader(2, 3)}, Wait, "", "founded without"},

@@ -164,7 +164,7 @@ func ready(r *Report) (total int32) {
 
 func tolerance(r *Report) string {
 	spare, counted, as := *r.Tolerance, ready(r), "ready"
-	if r.Voters != nil && (r.Voters.Ready < counted || r.Reason == v1alpha1.ReasonHubBehind) {
+	if r.Voters != nil && (r.Voters.Ready < counted || r.Voters.Ready > counted && r.Reason == v1alpha1.ReasonHubBehind) {
 		counted, as = r.Voters.Ready, "ready and reaching each other"
 	}
 	counts := fmt.Sprintf("%d %s, %d needed.", counted, as, counted-spare)

@@ -15,21 +15,14 @@ func (s *Sets) CheckReturn() error {
 		return nil
 	}
 	// A founder that was on its way out may have left, and then no majority needs it.
-	var stayed int32
+	stayed := model.Counts{}
 	for _, member := range seen.ReturningMembers() {
 		if member.State == v1alpha1.MemberActive {
-			stayed++
+			stayed[member.Cluster]++
 		}
 	}
-	left := s.running.Total()
-	for _, name := range s.running.Names() {
-		if !seen.Fleet.IsGone(name) {
-			continue
-		}
-		left -= s.running[name]
-		if left < model.Majority(stayed) {
-			return seen.RefuseReturn(name, "that cluster is gone", "join it again")
-		}
+	if name := s.costsMajority(stayed); name != "" && s.costsMajority(s.running) != "" {
+		return seen.RefuseReturn(name, "that cluster is gone", "join it again")
 	}
 	var first error
 	for i := range s.from.Terms {
@@ -40,6 +33,20 @@ func (s *Sets) CheckReturn() error {
 		first = cmp.Or(first, err)
 	}
 	return first
+}
+
+// costsMajority names the cluster that is gone with which these voters lose their majority, if any.
+func (s *Sets) costsMajority(voters model.Counts) string {
+	left := voters.Total()
+	for _, name := range voters.Names() {
+		if !s.from.Seen.Fleet.IsGone(name) {
+			continue
+		}
+		if left -= voters[name]; left < model.Majority(voters.Total()) {
+			return name
+		}
+	}
+	return ""
 }
 
 func (s *Sets) checkReturnUnder(term *Term) error {

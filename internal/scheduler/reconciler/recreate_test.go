@@ -93,19 +93,40 @@ func TestRecreatedWorkload(t *testing.T) {
 	}
 }
 
-func TestRecreatedWorkloadDoesNotWaitForTheClusterOfALeaver(t *testing.T) {
-	s := newScene(t)
-	w := s.create("db", 2, "a", "b")
-	s.settle()
-	last := s.document("db")
-	last.Epoch++
-	last.Members[1].State = v1alpha1.MemberLeaving
-	last.Memory.Underway = []steps.Transition{{Member: last.Members[1].ID, Epoch: last.Epoch, Since: s.now}}
-	w.existing.Override.Recovery, w.existing.Works, s.fleet = last.Recovery(), nil, s.fleet.Without("b")
-	s.create("db", 1, "a")
-	s.mustReconcile("db")
-	s.mustReconcile("db")
-	equal(s, "the founders", strings.Join(strings.Fields(s.members())[1:], " "), "a:db-0 b:db-10")
+func TestRecreatedWorkloadNeedsAMajorityWithOrWithoutItsLeaver(t *testing.T) {
+	// The last of the clusters has the leaver.
+	for _, c := range []struct {
+		clusters, gone string
+		returns        bool
+	}{
+		{"a b", "b", true},
+		{"a b", "a", false},
+		{"a b c", "a", true},
+		{"a b c d", "a d", true},
+		{"a b c d", "a b", false},
+	} {
+		t.Run(c.clusters+" without "+c.gone, func(t *testing.T) {
+			s, clusters := newScene(t), strings.Fields(c.clusters)
+			leaver := len(clusters) - 1
+			w := s.create("db", int32(len(clusters)), clusters...)
+			s.settle()
+			last := s.document("db")
+			last.Epoch++
+			last.Members[leaver].State = v1alpha1.MemberLeaving
+			last.Memory.Underway = []steps.Transition{{Member: last.Members[leaver].ID, Epoch: last.Epoch, Since: s.now}}
+			w.existing.Override.Recovery, w.existing.Works = last.Recovery(), nil
+			for name := range strings.FieldsSeq(c.gone) {
+				s.fleet = s.fleet.Without(name)
+			}
+			s.create("db", int32(leaver), clusters...)
+			s.mustReconcile("db")
+			s.mustReconcile("db")
+			equal(s, "whether it is held", s.document("db").Reason == v1alpha1.ReasonCannotReturn, !c.returns)
+			if c.returns {
+				equal(s, "the founders", len(s.document("db").Members), len(clusters))
+			}
+		})
+	}
 }
 
 func TestRecreatedFoundersAreNotExchanged(t *testing.T) {

@@ -3,6 +3,7 @@ package reconciler
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
@@ -75,4 +76,21 @@ func TestSummaryWithoutAPolicyFollowsReports(t *testing.T) {
 	s.run(1, 0)
 	s.report("a", 0).ApplicationID, s.report("b", 0).ApplicationID = "one", "two"
 	equal(s, "after a split", s.summary(), "Held SplitEnsemble 1")
+}
+
+func TestTheGaugeOfARestoredHubCountsTheRealVoters(t *testing.T) {
+	s, voters := newReportedScene(t, 0), []int32{1, 2, 11, 12, 21}
+	for range 4 {
+		s.now = s.now.Add(time.Second)
+		for _, cluster := range []string{"a", "b"} {
+			report := s.report(cluster, 0)
+			report.Epoch += 6
+			report.Voters, report.Reachable = voters, voters
+		}
+		s.mustReconcile("db")
+	}
+	equal(s, "the summary", s.summary(), "Held HubBehind 2")
+	s.now = s.now.Add(5 * time.Minute)
+	equal(s, "the summary once the reports have expired", s.summary(), "Held HubBehind 0")
+	equal(s, "the document's tolerance", s.document("db").Tolerance(), 0)
 }

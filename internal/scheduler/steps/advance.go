@@ -55,6 +55,9 @@ func (p *Position) Forecast(order Order) Outcome {
 // Describe says where the workload stands, with no goal. It takes no step, and lists none but those under way.
 func (p *Position) Describe() Outcome {
 	next := p.follow(Order{})
+	if next.ahead != nil {
+		next.findings.overrule(refuse(v1alpha1.ReasonHubBehind, next.describeLag()))
+	}
 	return next.conclude(next.seen.Dispatched)
 }
 

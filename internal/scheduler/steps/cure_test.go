@@ -209,6 +209,17 @@ func TestARollbackCuresALowerPodThatComesBackWithABadTemplate(t *testing.T) {
 	})
 }
 
+func TestNoRollbackIsAdvisedForAnotherClustersOutage(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.clusters["c"].Ready, r.clusters["c"].failing[0] = false, true
+	r.run()
+	r.template = 2
+	r.run()
+	if r.Reason != v1alpha1.ReasonNoSpareMember || strings.Contains(r.Message, "roll the template back") {
+		t.Errorf("%s: %s", r.Reason, r.Message)
+	}
+}
+
 func TestACureEndsWhenAnOldPodComesBackByItself(t *testing.T) {
 	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
 		r := five(t, gate)

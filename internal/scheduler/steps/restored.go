@@ -57,10 +57,16 @@ func (s *situation) reportAhead() *Report {
 
 // realVoters takes a majority's word over that of a document that is behind.
 func (s *situation) realVoters() model.Voters {
-	if report := s.ahead; report != nil && report.QuorumRead && s.isFresh(report) {
-		return model.Voters{Count: int32(len(report.Voters)), Ready: report.links().LargestGroup(report.answering())}
+	voters, report := s.health.dependable(), s.ahead
+	switch {
+	case report == nil:
+	case report.QuorumRead && s.isFresh(report):
+		voters = model.Voters{Count: int32(len(report.Voters)), Ready: report.links().LargestGroup(report.answering())}
+	default:
+		// Those that the document lacks count as down.
+		voters.Count = max(voters.Count, int32(len(report.Voters)))
 	}
-	return s.health.dependable()
+	return voters
 }
 
 // reportOfOtherMembers returns a report that belies the members that were just taken back, or nil. The lost hub's last order
@@ -96,13 +102,17 @@ func (s *situation) passOverABlock() {
 	s.suspended = suspended
 }
 
+func (s *situation) describeLag() string {
+	if s.ahead.Epoch == s.epoch {
+		return "the application now reports other members than those that were taken back, so nothing is changed"
+	}
+	return fmt.Sprintf("the members report epoch %d and the placement document has epoch %d, as after a restore of the hub, "+
+		"so nothing is changed", s.ahead.Epoch, s.epoch)
+}
+
 // catchUp holds the workload, until the user approves the members that a majority reports. It returns the new spec.clusters.
 func (p *planner) catchUp() model.Counts {
-	behind := fmt.Sprintf("the members report epoch %d and the placement document has epoch %d, as after a restore of the hub, "+
-		"so nothing is changed", p.ahead.Epoch, p.epoch)
-	if p.ahead.Epoch == p.epoch {
-		behind = "the application now reports other members than those that were taken back, so nothing is changed"
-	}
+	behind := p.describeLag()
 	actual, lack := p.reportedEnsemble()
 	if lack != "" {
 		p.findings.overrule(refuse(v1alpha1.ReasonHubBehind, behind+"; the real members cannot be taken back yet, since "+lack))

@@ -38,9 +38,12 @@ func (s *situation) restart(h *host) disruption {
 		needsNoSpare: s.allReady(),
 		objection:    s.awaitSuspects(h),
 		shortage: func(left, _ int32) string {
-			return fmt.Sprintf("the new template waits for more members to be ready: a restart in cluster %s would leave %d of %d; "+
-				"if %s is stuck on an earlier template, delete it, and if it sticks again, roll the template back to that of the pods above it",
-				h.name, left, s.health.voters.Count, s.describeMissingPod(h))
+			message := fmt.Sprintf("the new template waits for more members to be ready: a restart in cluster %s would leave %d of %d; "+
+				"if %s is stuck on an earlier template, delete it", h.name, left, s.health.voters.Count, s.describeMissingPod(h))
+			if len(s.membersIn(h.name)) > 1 && s.unreadyVoters(h) > 0 {
+				message += ", and if it sticks again, roll the template back to that of the pods above it"
+			}
+			return message
 		},
 	}
 }
