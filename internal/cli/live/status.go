@@ -71,7 +71,7 @@ func statusOf(binding *workv1alpha2.ResourceBinding, clusters fleet) view.Report
 	// A held document, or one whose scheduler is down, has old counts. Never promise more than Karmada sees now.
 	for i := range doc.Clusters {
 		cluster := &doc.Clusters[i]
-		seen := min(readyIn(binding, clusters, cluster.Name), cluster.Replicas)
+		counted, seen := cluster.Ready, min(readyIn(binding, clusters, cluster.Name), cluster.Replicas)
 		switch {
 		case len(doc.Members) == 0:
 			cluster.Ready = seen
@@ -79,6 +79,10 @@ func statusOf(binding *workv1alpha2.ResourceBinding, clusters fleet) view.Report
 			// The scheduler knows of this outage, so any members that it still counts are reported by their peers.
 		default:
 			cluster.Ready = min(cluster.Ready, seen)
+		}
+		// A hub that is behind counts voters in clusters that it does not know, so the clusters' sum is no limit.
+		if doc.Reason == v1alpha1.ReasonHubBehind && doc.Voters != nil {
+			doc.Voters.Ready = max(0, doc.Voters.Ready-(counted-cluster.Ready))
 		}
 	}
 	report := view.Report{Placement: doc.Public()}

@@ -72,6 +72,18 @@ func ensemble(down string) *workv1alpha2.ResourceBinding {
 	return binding
 }
 
+// restored is a hub that knows three of five members, and last heard that all five were ready.
+func restored(t *testing.T) *workv1alpha2.ResourceBinding {
+	binding := ensemble("")
+	doc, err := document.Decode(binding.Annotations[v1alpha1.AnnotationPlacement])
+	if err != nil {
+		t.Fatal(err)
+	}
+	doc.Phase, doc.Reason, doc.Voters = v1alpha1.PhaseHeld, v1alpha1.ReasonHubBehind, &v1alpha1.Voters{Count: 5, Ready: 5}
+	binding.Annotations[v1alpha1.AnnotationPlacement] = doc.Encode()
+	return binding
+}
+
 func TestStatus(t *testing.T) {
 	unclaimed, scaled := ensemble(""), ensemble("")
 	delete(unclaimed.Annotations, policyv1alpha1.ClusterPropagationPolicyAnnotation)
@@ -84,6 +96,8 @@ func TestStatus(t *testing.T) {
 		"an outage that the document lacks": {ensemble(""), "a", "Can take no more failures"},
 		"members that their peers reach":    {ensemble("a"), "a", "Can take 1 more failure"},
 		"but not those of another cluster":  {ensemble("a"), "b", "Can take no more failures"},
+		"a restored hub":                    {restored(t), "", "Can take 2 more failures now: 5 ready"},
+		"a restored hub, and an outage":     {restored(t), "a", "Can take 1 more failure now: 4 ready"},
 		"no policy":                         {unclaimed, "", "no policy claims"},
 		"a scale that the document lacks":   {scaled, "", "now asks for 5"},
 		"no document": {bindingOf("StatefulSet", v1alpha1.SchedulerName, 3),

@@ -21,6 +21,9 @@ func (s *Sets) CheckReturn() error {
 			stayed[member.Cluster]++
 		}
 	}
+	if len(stayed) == 0 {
+		stayed = s.running
+	}
 	if name := s.costsMajority(stayed); name != "" && s.costsMajority(s.running) != "" {
 		return seen.RefuseReturn(name, "that cluster is gone", "join it again")
 	}

@@ -129,6 +129,20 @@ func TestRecreatedWorkloadNeedsAMajorityWithOrWithoutItsLeaver(t *testing.T) {
 	}
 }
 
+func TestRecreatedWorkloadNeedsTheClusterOfASoleKeptLeaver(t *testing.T) {
+	s := newScene(t)
+	w := s.create("db", 1, "a")
+	s.settle()
+	last := s.document("db")
+	last.Epoch += 2
+	last.Members[0].State = v1alpha1.MemberJoining
+	last.Memory.Underway = []steps.Transition{{Member: last.Members[0].ID, Epoch: last.Epoch, Since: s.now}}
+	w.existing.Override.Recovery, w.existing.Works, s.fleet = last.Recovery(), nil, s.fleet.Without("a")
+	s.create("db", 1, "b", "c")
+	s.mustReconcile("db")
+	equal(s, "the reason", s.document("db").Reason, v1alpha1.ReasonCannotReturn)
+}
+
 func TestRecreatedFoundersAreNotExchanged(t *testing.T) {
 	s, _ := newDeletedScene(t, true)
 	s.create("db", 3, "b", "c", "d")

@@ -78,19 +78,57 @@ func TestSummaryWithoutAPolicyFollowsReports(t *testing.T) {
 	equal(s, "after a split", s.summary(), "Held SplitEnsemble 1")
 }
 
-func TestTheGaugeOfARestoredHubCountsTheRealVoters(t *testing.T) {
-	s, voters := newReportedScene(t, 0), []int32{1, 2, 11, 12, 21}
+// reportAhead has two clusters tell of a later epoch, as after a restore of the hub.
+func (s *scene) reportAhead(tell func(*v1alpha1.MembershipStatus)) {
 	for range 4 {
 		s.now = s.now.Add(time.Second)
 		for _, cluster := range []string{"a", "b"} {
 			report := s.report(cluster, 0)
 			report.Epoch += 6
-			report.Voters, report.Reachable = voters, voters
+			tell(report)
 		}
 		s.mustReconcile("db")
 	}
-	equal(s, "the summary", s.summary(), "Held HubBehind 2")
-	s.now = s.now.Add(5 * time.Minute)
-	equal(s, "the summary once the reports have expired", s.summary(), "Held HubBehind 0")
-	equal(s, "the document's tolerance", s.document("db").Tolerance(), 0)
+}
+
+func TestTheGaugeOfARestoredHubCountsTheRealVoters(t *testing.T) {
+	for name, c := range map[string]struct {
+		voters, reached []int32
+		fresh, expired  int32
+	}{
+		"after a scale":    {[]int32{1, 2, 11, 12, 21}, []int32{1, 2, 11, 12, 21}, 2, 0},
+		"after two moves":  {[]int32{1, 31, 41}, []int32{1, 31}, 0, -1},
+		"without a quorum": {[]int32{1, 2, 11, 12, 21}, nil, 0, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newReportedScene(t, 0)
+			s.reportAhead(func(report *v1alpha1.MembershipStatus) {
+				report.Voters, report.Reachable = c.voters, c.reached
+				if c.reached != nil {
+					return
+				}
+				report.Voters, report.QuorumRead, report.Members = nil, false, nil
+				for _, id := range c.voters {
+					report.Members = append(report.Members, v1alpha1.MemberStatus{ID: id, State: v1alpha1.MemberActive})
+				}
+			})
+			equal(s, "the summary", s.summary(), fmt.Sprint("Held HubBehind ", c.fresh))
+			s.now = s.now.Add(5 * time.Minute)
+			equal(s, "the summary once the reports have expired", s.summary(), fmt.Sprint("Held HubBehind ", c.expired))
+			equal(s, "the document's tolerance", s.document("db").Tolerance(), c.expired)
+		})
+	}
+}
+
+func TestARestoredHubDoesNotHideASplit(t *testing.T) {
+	for _, lose := range []func(*scene){func(*scene) {}, deletePolicy} {
+		s := newReportedScene(t, 0)
+		lose(s)
+		reports := 0
+		s.reportAhead(func(report *v1alpha1.MembershipStatus) {
+			reports++
+			report.ApplicationID = fmt.Sprint("side ", reports%2)
+		})
+		equal(s, "the summary", s.summary(), "Held SplitEnsemble 1")
+	}
 }

@@ -56,7 +56,7 @@ func (p *Position) Forecast(order Order) Outcome {
 func (p *Position) Describe() Outcome {
 	next := p.follow(Order{})
 	if next.ahead != nil {
-		next.findings.overrule(refuse(v1alpha1.ReasonHubBehind, next.describeLag()))
+		next.holdBehind()
 	}
 	return next.conclude(next.seen.Dispatched)
 }

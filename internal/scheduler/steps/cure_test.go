@@ -220,6 +220,25 @@ func TestNoRollbackIsAdvisedForAnotherClustersOutage(t *testing.T) {
 	}
 }
 
+func TestARollbackIsAdvisedOnlyForALowerPod(t *testing.T) {
+	for _, c := range []struct {
+		cluster string
+		down    int
+		advised bool
+	}{{"a", 0, true}, {"b", 0, true}, {"a", 1, false}, {"b", 1, false}} {
+		members := counts{"a": 1, "b": 1}
+		members[c.cluster] = 2
+		r := detailed(t, members)
+		r.clusters[c.cluster].failing[c.down] = true
+		r.run()
+		r.template = 2
+		r.run()
+		if strings.Contains(r.Message, "cluster "+c.cluster+" sticks again, roll the template back") != c.advised {
+			t.Errorf("%+v: %s: %s", c, r.Reason, r.Message)
+		}
+	}
+}
+
 func TestACureEndsWhenAnOldPodComesBackByItself(t *testing.T) {
 	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
 		r := five(t, gate)

@@ -53,6 +53,19 @@ func (r *Report) listedOrDue() []int32 {
 	return slices.Compact(ids)
 }
 
+// mayVote goes by the reporter's placement where there was no quorum to list the voters.
+func (r *Report) mayVote() (ids []int32) {
+	if len(r.Voters) > 0 {
+		return r.Voters
+	}
+	for _, member := range r.Members {
+		if member.State == v1alpha1.MemberActive || member.State == v1alpha1.MemberLeaving {
+			ids = append(ids, member.ID)
+		}
+	}
+	return ids
+}
+
 func (r *Report) votesAndAnswers(id int32) bool {
 	return slices.Contains(r.Voters, id) && slices.Contains(r.Reachable, id)
 }

@@ -57,16 +57,21 @@ func (s *situation) reportAhead() *Report {
 
 // realVoters takes a majority's word over that of a document that is behind.
 func (s *situation) realVoters() model.Voters {
-	voters, report := s.health.dependable(), s.ahead
-	switch {
-	case report == nil:
-	case report.QuorumRead && s.isFresh(report):
-		voters = model.Voters{Count: int32(len(report.Voters)), Ready: report.links().LargestGroup(report.answering())}
-	default:
-		// Those that the document lacks count as down.
-		voters.Count = max(voters.Count, int32(len(report.Voters)))
+	known, report := s.health.dependable(), s.ahead
+	if report == nil || len(report.mayVote()) == 0 {
+		return known
 	}
-	return voters
+	if report.QuorumRead && s.isFresh(report) {
+		return model.Voters{Count: int32(len(report.Voters)), Ready: report.links().LargestGroup(report.answering())}
+	}
+	// Those that the document lacks count as down, and those that have left since do not count.
+	ids := report.mayVote()
+	for _, member := range s.members {
+		if !slices.Contains(ids, member.ID) && (s.health.of(member.ID).mayBeReady || member.State == v1alpha1.MemberLeaving) {
+			known.Ready--
+		}
+	}
+	return model.Voters{Count: int32(len(ids)), Ready: min(max(0, known.Ready), int32(len(ids)))}
 }
 
 // reportOfOtherMembers returns a report that belies the members that were just taken back, or nil. The lost hub's last order
@@ -110,8 +115,22 @@ func (s *situation) describeLag() string {
 		"so nothing is changed", s.ahead.Epoch, s.epoch)
 }
 
+// holdBehind leaves a split as the reason, since an alert goes by that. It reports whether there is one.
+func (p *planner) holdBehind() (isSplit bool) {
+	if hold := p.findings.hold; hold != nil && hold.Reason == v1alpha1.ReasonSplitEnsemble {
+		p.findings.overrule(refuse(hold.Reason, hold.Message+". Also, "+p.describeLag()))
+		return true
+	}
+	p.findings.overrule(refuse(v1alpha1.ReasonHubBehind, p.describeLag()))
+	return false
+}
+
 // catchUp holds the workload, until the user approves the members that a majority reports. It returns the new spec.clusters.
 func (p *planner) catchUp() model.Counts {
+	// To take back one side of a split could stop the other, which may be the one to keep.
+	if isSplit := p.holdBehind(); isSplit {
+		return p.seen.Dispatched
+	}
 	behind := p.describeLag()
 	actual, lack := p.reportedEnsemble()
 	if lack != "" {

@@ -40,12 +40,18 @@ func (s *situation) restart(h *host) disruption {
 		shortage: func(left, _ int32) string {
 			message := fmt.Sprintf("the new template waits for more members to be ready: a restart in cluster %s would leave %d of %d; "+
 				"if %s is stuck on an earlier template, delete it", h.name, left, s.health.voters.Count, s.describeMissingPod(h))
-			if len(s.membersIn(h.name)) > 1 && s.unreadyVoters(h) > 0 {
-				message += ", and if it sticks again, roll the template back to that of the pods above it"
+			if i := slices.IndexFunc(s.hosts, s.mayLackLowerPod); i >= 0 {
+				message += ", and if a lower pod in cluster " + s.hosts[i].name + " sticks again, roll the template back to that of the pods above it"
 			}
 			return message
 		},
 	}
+}
+
+// mayLackLowerPod reports whether a member below the host's highest may be down.
+func (s *situation) mayLackLowerPod(h *host) bool {
+	members := s.membersIn(h.name)
+	return len(members) > 1 && s.unreadyVoters(h) > 0 && (s.report == nil || s.highestMissed(members[:len(members)-1]) != nil)
 }
 
 func (s *situation) describeMissingPod(h *host) string {
