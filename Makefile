@@ -55,8 +55,9 @@ test-programs: programs ## Test the estimator, plugins, kubectl quorum, the inst
 test-etcd: programs ## Take real etcd through every change and fault
 	$(ON_FLEET) -v -run '$(value ETCD_TESTS)' ./test/ensemble
 
+# Each test starts three or four JVMs. Six tests at once leave a JVM on two cores a minute or more to start.
 test-zookeeper: programs ## The same for ZooKeeper: the pinned one, which needs Maven and Java, or the one in ZOOKEEPER_HOME
-	$(ON_FLEET) -v -run '$(value ZOOKEEPER_TESTS)' ./test/ensemble
+	$(ON_FLEET) -parallel 2 -timeout 60m -v -run '$(value ZOOKEEPER_TESTS)' ./test/ensemble
 
 test-chart: programs ## Install and upgrade the ensemble chart, with real servers; needs what test-drivers needs
 	$(ON_FLEET) -v -run '^TestChart$(value CHART_TESTS)' ./test/ensemble
