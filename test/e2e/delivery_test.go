@@ -94,7 +94,9 @@ func TestDeletedPeersAndReportComeBack(t *testing.T) {
 	for _, kind := range []string{"ConfigMap", "MembershipReport"} {
 		object := s.awaitDelivered("b", kind, "")
 		must.Succeed(s, world.Cluster("b").Client.Delete(s.Context(), object))
+		deleted := time.Now()
 		s.awaitDelivered("b", kind, object.GetUID())
+		s.Logf("the %s was back after %.1fs", kind, time.Since(deleted).Seconds())
 	}
 
 	// A cluster that is rebuilt has lost the namespace too, so nothing can be created at the first try.
@@ -108,8 +110,10 @@ func TestDeletedPeersAndReportComeBack(t *testing.T) {
 		}
 		return err
 	})
+	rebuilt := time.Now()
 	s.awaitDelivered("c", "ConfigMap", peers.GetUID())
 	s.awaitDelivered("c", "MembershipReport", report.GetUID())
+	s.Logf("both were back %.1fs after their namespace", time.Since(rebuilt).Seconds())
 	s.awaitWithReports("a report from the rebuilt cluster to count", "c", 0, isStable)
 }
 
@@ -229,10 +233,12 @@ func TestReturningClusterGetsItsWorks(t *testing.T) {
 	s.useUpRetries(works)
 
 	restart()
+	ready := time.Now()
 	s.eventually("the replaced member's workload and ConfigMap to be deleted", func() error {
 		if left := s.worksIn("d"); len(left) > 0 {
 			return fmt.Errorf("Work %s is there", left[0].Name)
 		}
 		return isGone(s, world.Cluster("d").Client, s.statefulSet(3))
 	})
+	s.Logf("the Works were carried out %.1fs after the cluster was ready", time.Since(ready).Seconds())
 }
