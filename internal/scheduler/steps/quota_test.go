@@ -24,8 +24,8 @@ func (r *rig) expectStepsAfterTimeOuts(want string) {
 	}
 }
 
-func (r *rig) loseCluster(name string) {
-	r.clusters[name].Ready, r.cause = false, steps.CauseRepair
+func (r *rig) loseC() {
+	r.clusters["c"].Ready, r.cause = false, steps.CauseRepair
 	r.run()
 	r.pass(time.Minute)
 }
@@ -41,7 +41,7 @@ func TestAFailoverGoesOnBesideAPodThatCannotBeCreated(t *testing.T) {
 	before, after := counts{"a": 2, "b": 2, "c": 1}, counts{"a": 2, "b": 2, "d": 1}
 	t.Run("at once, with a report", func(t *testing.T) {
 		r := refusedInMidUpdate(detailed(t, before))
-		r.loseCluster("c")
+		r.loseC()
 		r.aim(after)
 		r.expectSteps("-c +d")
 	})
@@ -50,13 +50,13 @@ func TestAFailoverGoesOnBesideAPodThatCannotBeCreated(t *testing.T) {
 		r.run()
 		r.template = 3
 		r.run()
-		r.loseCluster("c")
+		r.loseC()
 		r.aim(after)
 		r.expectStepsAfterTimeOuts("-c +d")
 	})
 	t.Run("by counts alone", func(t *testing.T) {
 		r := refusedInMidUpdate(running(t, v1alpha1.GateReady, before))
-		r.loseCluster("c")
+		r.loseC()
 		r.aim(after)
 		r.expectStepsAfterTimeOuts("-c +d")
 	})
@@ -80,7 +80,7 @@ func TestAJoinerWhosePodIsRefusedInAnOpenClusterIsTakenOut(t *testing.T) {
 	a := r.clusters["a"]
 	r.template, a.failing[1] = 2, true
 	r.expectSteps("^a")
-	r.loseCluster("c")
+	r.loseC()
 	r.aim(counts{"a": 3, "b": 2})
 	for range 10 {
 		if r.apply(); r.Dispatch["a"] < 3 {
