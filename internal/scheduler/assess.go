@@ -33,6 +33,7 @@ func Assess(input Input) (doc *document.Document, wake time.Time) {
 	outcome := steps.Assume(doc.State(), rules, seen.StepObservation(nil)).Describe()
 
 	doc.Phase, doc.Reason, doc.Message = outcome.Phase, outcome.Reason, outcome.Message
+	doc.Behind = outcome.Behind
 	doc.Voters, doc.Bootstrapped, doc.Clusters = outcome.Voters, outcome.State.Bootstrapped, slices.Clone(doc.Clusters)
 	for i := range doc.Clusters {
 		doc.Clusters[i].Ready = outcome.Ready[doc.Clusters[i].Name]

@@ -54,6 +54,9 @@ type Placement struct {
 	CertificateExpires *time.Time `json:"certificateExpires,omitempty"`
 	// Voters is the count that every step is judged by, in Quorum mode. It is absent from ConfigMaps.
 	Voters *Voters `json:"voters,omitempty"`
+	// Behind says that the members have gone on from this document, as after a restore of the hub. Voters then
+	// counts members that the document lacks. It is absent from ConfigMaps.
+	Behind bool `json:"behind,omitempty"`
 	// HeldWithMajority is set in ConfigMaps alone. It says that the phase is Held though the scheduler last counted a majority ready.
 	HeldWithMajority bool `json:"heldWithMajority,omitempty"`
 	// Unready lists the members that are not known to be ready voters, by id. It is absent from ConfigMaps.

@@ -81,7 +81,7 @@ func statusOf(binding *workv1alpha2.ResourceBinding, clusters fleet) view.Report
 			cluster.Ready = min(cluster.Ready, seen)
 		}
 		// A hub that is behind counts voters in clusters that it does not know, so the clusters' sum is no limit.
-		if doc.Reason == v1alpha1.ReasonHubBehind && doc.Voters != nil {
+		if doc.Behind && doc.Voters != nil {
 			doc.Voters.Ready = max(0, doc.Voters.Ready-(counted-cluster.Ready))
 		}
 	}

@@ -79,7 +79,9 @@ func restored(t *testing.T) *workv1alpha2.ResourceBinding {
 	if err != nil {
 		t.Fatal(err)
 	}
-	doc.Phase, doc.Reason, doc.Voters = v1alpha1.PhaseHeld, v1alpha1.ReasonHubBehind, &v1alpha1.Voters{Count: 5, Ready: 5}
+	// A split is the reason that is shown.
+	doc.Phase, doc.Reason = v1alpha1.PhaseHeld, v1alpha1.ReasonSplitEnsemble
+	doc.Behind, doc.Voters = true, &v1alpha1.Voters{Count: 5, Ready: 5}
 	binding.Annotations[v1alpha1.AnnotationPlacement] = doc.Encode()
 	return binding
 }

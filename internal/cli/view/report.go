@@ -86,7 +86,7 @@ func (p *Painter) Draw(r *Report) string {
 		page.line("%s: %s", r.Reason, r.Message)
 	}
 	// What a placement would survive is no comfort while it is down, or is only a backup's.
-	if len(r.Clusters) > 0 && !r.WithoutReplicas && (r.Tolerance == nil || *r.Tolerance >= 0) && r.Reason != v1alpha1.ReasonHubBehind {
+	if len(r.Clusters) > 0 && !r.WithoutReplicas && (r.Tolerance == nil || *r.Tolerance >= 0) && !r.Behind {
 		page.line("%s %s", p.survives(r), losses(r.Survives))
 	}
 	if r.Target != nil && r.Replicas > 0 && (len(r.Clusters) == 0 || !slices.Equal(r.Target.Survives, r.Survives)) {
@@ -164,7 +164,7 @@ func ready(r *Report) (total int32) {
 
 func tolerance(r *Report) string {
 	spare, counted, as := *r.Tolerance, ready(r), "ready"
-	if r.Voters != nil && (r.Voters.Ready < counted || r.Voters.Ready > counted && r.Reason == v1alpha1.ReasonHubBehind) {
+	if r.Voters != nil && (r.Voters.Ready < counted || r.Voters.Ready > counted && r.Behind) {
 		counted, as = r.Voters.Ready, "ready and reaching each other"
 	}
 	counts := fmt.Sprintf("%d %s, %d needed.", counted, as, counted-spare)

@@ -37,7 +37,7 @@ func Placement(from Stages) Draft {
 		Placement: v1alpha1.Placement{
 			APIVersion: v1alpha1.APIVersion, Workload: seen.Stored.Workload, EnsembleID: state.EnsembleID, Epoch: state.Epoch,
 			Phase: outcome.Phase, Bootstrapped: state.Bootstrapped, InheritsClaims: state.InheritsClaims,
-			Members: state.Members, Turns: state.Turns, Voters: outcome.Voters, Unready: outcome.Unready,
+			Members: state.Members, Turns: state.Turns, Voters: outcome.Voters, Behind: outcome.Behind, Unready: outcome.Unready,
 			Clusters: describeClusters(seen.Fleet, from.Estimates, outcome), Survives: seen.Survives(outcome.Counts),
 			Steps: outcome.Steps, Awaiting: outcome.Awaiting, Reason: outcome.Reason, Message: outcome.Message,
 		},

@@ -112,7 +112,7 @@ func (d *Document) Tolerance() int32 {
 		voters = model.Voters(*d.Voters)
 	}
 	// A reader that has newer news of a cluster lowers that cluster's count. A hub that is behind does not know every cluster.
-	if d.Reason != v1alpha1.ReasonHubBehind {
+	if !d.Behind {
 		voters.Ready = min(voters.Ready, ready)
 	}
 	// The default min-available is a majority of the replicas asked for, which a scale has yet to reach.
@@ -159,7 +159,7 @@ func (d *Document) Recovery() string {
 func (d *Document) steady() *Document {
 	steady := *d
 	steady.Reason, steady.Message, steady.Warnings, steady.NotBefore, steady.Awaiting = "", "", nil, nil, ""
-	steady.Voters, steady.Unready, steady.CertificateExpires = nil, nil, nil
+	steady.Voters, steady.Behind, steady.Unready, steady.CertificateExpires = nil, false, nil, nil
 	steady.Clusters = slices.Clone(d.Clusters)
 	for i := range steady.Clusters {
 		steady.Clusters[i].Ready, steady.Clusters[i].Down = 0, false

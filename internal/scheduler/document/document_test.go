@@ -211,7 +211,7 @@ func TestToleranceGoesByTheRealVoters(t *testing.T) {
 	if got := doc.Tolerance(); got != 0 {
 		t.Errorf("with three of five voters ready the tolerance is %d, want 0", got)
 	}
-	doc.Reason, doc.Voters.Ready = v1alpha1.ReasonHubBehind, 5
+	doc.Behind, doc.Voters.Ready = true, 5
 	if got := doc.Tolerance(); got != 2 {
 		t.Errorf("with five ready, of which a restored hub knows three, the tolerance is %d, want 2", got)
 	}

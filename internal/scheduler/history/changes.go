@@ -75,7 +75,7 @@ func (u Update) causeOfEnd(member v1alpha1.Member) string {
 	switch {
 	case !u.Before.Bootstrapped:
 		return "the founders never formed an ensemble"
-	case u.Before.Reason == v1alpha1.ReasonHubBehind:
+	case u.Before.Behind:
 		return takenBack
 	case member.State == v1alpha1.MemberLeaving && u.After.Gate == v1alpha1.GateReady:
 		return "its step is over"
@@ -85,7 +85,7 @@ func (u Update) causeOfEnd(member v1alpha1.Member) string {
 
 func (u Update) causeOfState(old *v1alpha1.Member, member v1alpha1.Member) string {
 	switch {
-	case u.Before.Reason == v1alpha1.ReasonHubBehind:
+	case u.Before.Behind:
 		return takenBack
 	case old == nil && member.State == v1alpha1.MemberActive && u.After.Bootstrapped:
 		return "it was running already"

@@ -128,7 +128,8 @@ func TestARestoredHubDoesNotHideASplit(t *testing.T) {
 		s.reportAhead(func(report *v1alpha1.MembershipStatus) {
 			reports++
 			report.ApplicationID = fmt.Sprint("side ", reports%2)
+			report.Voters, report.Reachable = []int32{1, 11, 31, 32, 41}, []int32{1, 11, 31, 32, 41}
 		})
-		equal(s, "the summary", s.summary(), "Held SplitEnsemble 1")
+		equal(s, "the summary", s.summary(), "Held SplitEnsemble 2")
 	}
 }

@@ -56,7 +56,7 @@ func (p *Position) Forecast(order Order) Outcome {
 func (p *Position) Describe() Outcome {
 	next := p.follow(Order{})
 	if next.ahead != nil {
-		next.holdBehind()
+		next.findings.overrule(refuse(v1alpha1.ReasonHubBehind, next.describeLag()))
 	}
 	return next.conclude(next.seen.Dispatched)
 }

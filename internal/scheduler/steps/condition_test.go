@@ -84,6 +84,25 @@ func TestAlarms(t *testing.T) {
 	}
 }
 
+func TestNoHoldOrQuestionHidesAnAlarm(t *testing.T) {
+	r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+	r.alarms, r.rules.Approval = []string{v1alpha1.AlarmNoSpace}, v1alpha1.ApprovalTarget
+	r.aim(counts{"a": 1, "b": 1, "d": 1})
+	r.run()
+	r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonOutOfSpace, "awaits approval")
+
+	for alarm, reason := range map[string]v1alpha1.Reason{
+		v1alpha1.AlarmNoSpace: v1alpha1.ReasonOutOfSpace, v1alpha1.AlarmCorrupt: v1alpha1.ReasonCorruptData,
+	} {
+		r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+		r.alarms = []string{alarm}
+		r.apply()
+		r.Dispatch["b"]++
+		r.decide()
+		r.expect(v1alpha1.PhaseHeld, reason, "cluster b")
+	}
+}
+
 func TestAHoldForWantOfClustersHidesNoOutage(t *testing.T) {
 	r := detailed(t, counts{"a": 3, "b": 2})
 	r.refusal = &framework.Refusal{Reason: v1alpha1.ReasonUnsatisfiable, Message: "add a region"}

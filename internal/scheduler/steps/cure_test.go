@@ -239,6 +239,17 @@ func TestARollbackIsAdvisedOnlyForALowerPod(t *testing.T) {
 	}
 }
 
+func TestARollbackIsAdvisedForEachClusterThatMayLackALowerPod(t *testing.T) {
+	r := running(t, v1alpha1.GateReady, counts{"a": 1, "b": 2, "c": 2})
+	r.clusters["b"].failing[1], r.clusters["c"].failing[0] = true, true
+	r.run()
+	r.template = 2
+	r.run()
+	if !strings.Contains(r.Message, "a lower pod in cluster b or c sticks again") {
+		t.Errorf("%s: %s", r.Reason, r.Message)
+	}
+}
+
 func TestACureEndsWhenAnOldPodComesBackByItself(t *testing.T) {
 	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
 		r := five(t, gate)

@@ -18,6 +18,8 @@ type Outcome struct {
 	Counts, Ready model.Counts
 	// Voters is nil for a workload without members.
 	Voters *v1alpha1.Voters
+	// Behind says that the members have gone on from the state.
+	Behind bool
 	// Leader is zero unless a report that is believed names one.
 	Leader   int32
 	Unready  []v1alpha1.UnreadyMember
@@ -65,7 +67,19 @@ func (p *planner) conclude(dispatch model.Counts) Outcome {
 	}
 	out.State, out.Reason, out.Message = p.encode(), f.wait.reason, f.wait.message
 	out.Awaiting, out.Warnings, out.Wake = f.awaiting, f.warnings, f.wake
+	p.putAlarmFirst(&out)
 	return out
+}
+
+// putAlarmFirst lets no other hold, wait or question hide a split or an alarm, since their alerts go by the reason.
+func (p *planner) putAlarmFirst(out *Outcome) {
+	alarm := p.danger
+	if alarm == nil && p.bootstrapped && !p.paused && out.Reason != v1alpha1.ReasonNoMajority && p.hasAlarm(v1alpha1.AlarmNoSpace) {
+		alarm = refuse(waitForSpace.reason, waitForSpace.message)
+	}
+	if alarm != nil && alarm.Reason != out.Reason {
+		out.Reason, out.Message = alarm.Reason, alarm.Message+". Also, "+out.Message
+	}
 }
 
 func (p *planner) describeEnsemble(out *Outcome) {
@@ -74,7 +88,10 @@ func (p *planner) describeEnsemble(out *Outcome) {
 		out.Ready[member.Cluster] = p.health.ofHost(member.Cluster).ready
 	}
 	if len(p.members) > 0 {
-		out.Voters = new(v1alpha1.Voters(p.realVoters()))
+		out.Voters = new(v1alpha1.Voters(p.health.dependable()))
+	}
+	if out.Behind = p.isBehind(); out.Behind {
+		p.countRealVoters(out)
 	}
 	if p.bootstrapped && !p.paused {
 		waiting, lost := p.awaitMajority()
@@ -82,10 +99,8 @@ func (p *planner) describeEnsemble(out *Outcome) {
 		p.findings.holdFor(lost)
 		p.findings.outrankRoom(lost)
 		p.findings.note(p.awaitHealth())
-		// Its alert goes by the reason, so no step's wait may hide it.
-		if p.hasAlarm(v1alpha1.AlarmNoSpace) && p.findings.awaiting == "" {
-			p.findings.announce(waitForSpace)
-			p.findings.outrankRoom(refuse(waitForSpace.reason, waitForSpace.message))
+		if p.hasAlarm(v1alpha1.AlarmNoSpace) {
+			p.findings.note(waitForSpace)
 		}
 		p.findings.wakeAt(p.health.due)
 		out.Unready = p.listUnready()

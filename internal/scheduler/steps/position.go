@@ -66,11 +66,13 @@ func (p *planner) observeEnsemble() {
 		p.ahead = cmp.Or(p.reportAhead(), p.reportOfOtherMembers())
 		p.findings.wakeAt(reading.expires)
 		p.findings.overrule(reading.split)
+		p.danger = reading.split
 	}
 	if p.ahead == nil {
 		p.passOverABlock()
 	}
-	p.findings.holdFor(p.refuseCorruption())
+	p.danger = cmp.Or(p.danger, p.refuseCorruption())
+	p.findings.holdFor(p.danger)
 	p.noteUniform()
 	p.followInterruptions()
 	p.noteAbsences()

@@ -55,23 +55,33 @@ func (s *situation) reportAhead() *Report {
 	return best
 }
 
-// realVoters takes a majority's word over that of a document that is behind.
-func (s *situation) realVoters() model.Voters {
-	known, report := s.health.dependable(), s.ahead
-	if report == nil || len(report.mayVote()) == 0 {
-		return known
+// isBehind is false again in the decision that takes the members back.
+func (s *situation) isBehind() bool { return s.ahead != nil && s.epoch == s.storedEpoch }
+
+// countRealVoters corrects the counts of a document that is behind. Its clusters then count no member that has left since.
+func (s *situation) countRealVoters(out *Outcome) {
+	report, ids := s.ahead, s.ahead.mayVote()
+	if len(ids) == 0 {
+		return
 	}
+	for name := range out.Ready {
+		out.Ready[name] = s.readyAmong(ids, name)
+	}
+	// Without a majority's word, those that the document lacks count as down.
+	out.Voters = &v1alpha1.Voters{Count: int32(len(ids)), Ready: out.Ready.Total()}
 	if report.QuorumRead && s.isFresh(report) {
-		return model.Voters{Count: int32(len(report.Voters)), Ready: report.links().LargestGroup(report.answering())}
+		out.Voters.Ready = report.links().LargestGroup(report.answering())
 	}
-	// Those that the document lacks count as down, and those that have left since do not count.
-	ids := report.mayVote()
-	for _, member := range s.members {
-		if !slices.Contains(ids, member.ID) && (s.health.of(member.ID).mayBeReady || member.State == v1alpha1.MemberLeaving) {
-			known.Ready--
-		}
+}
+
+// readyAmong errs low. Counts do not say which pod is ready, so the cluster's other pods are taken to be.
+func (s *situation) readyAmong(ids []int32, name string) int32 {
+	cluster := s.seen.Cluster(name)
+	if !cluster.Ready || cluster.Status == nil {
+		return 0
 	}
-	return model.Voters{Count: int32(len(ids)), Ready: min(max(0, known.Ready), int32(len(ids)))}
+	known := int32(len(slices.DeleteFunc(s.membersIn(name), func(m *v1alpha1.Member) bool { return !slices.Contains(ids, m.ID) })))
+	return max(0, min(known, cluster.Status.Ready-max(0, cluster.Status.Replicas-known)))
 }
 
 // reportOfOtherMembers returns a report that belies the members that were just taken back, or nil. The lost hub's last order
@@ -115,23 +125,14 @@ func (s *situation) describeLag() string {
 		"so nothing is changed", s.ahead.Epoch, s.epoch)
 }
 
-// holdBehind leaves a split as the reason, since an alert goes by that. It reports whether there is one.
-func (p *planner) holdBehind() (isSplit bool) {
-	if hold := p.findings.hold; hold != nil && hold.Reason == v1alpha1.ReasonSplitEnsemble {
-		p.findings.overrule(refuse(hold.Reason, hold.Message+". Also, "+p.describeLag()))
-		return true
-	}
-	p.findings.overrule(refuse(v1alpha1.ReasonHubBehind, p.describeLag()))
-	return false
-}
-
 // catchUp holds the workload, until the user approves the members that a majority reports. It returns the new spec.clusters.
 func (p *planner) catchUp() model.Counts {
-	// To take back one side of a split could stop the other, which may be the one to keep.
-	if isSplit := p.holdBehind(); isSplit {
+	behind := p.describeLag()
+	// To take back one side of a split could stop the other, and a later removal could take the only sound copy of the data.
+	if p.danger != nil {
+		p.findings.overrule(refuse(v1alpha1.ReasonHubBehind, behind))
 		return p.seen.Dispatched
 	}
-	behind := p.describeLag()
 	actual, lack := p.reportedEnsemble()
 	if lack != "" {
 		p.findings.overrule(refuse(v1alpha1.ReasonHubBehind, behind+"; the real members cannot be taken back yet, since "+lack))

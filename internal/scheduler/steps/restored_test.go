@@ -39,6 +39,57 @@ func TestARestoredHubCountsTheRealVoters(t *testing.T) {
 	}
 }
 
+func TestARestoredHubWithoutNewsCountsTheRealVotersThatItKnows(t *testing.T) {
+	for name, c := range map[string]struct {
+		backup, later counts
+		lost          bool
+		want          v1alpha1.Voters
+	}{
+		"after a scale in":              {counts{"a": 2, "b": 2, "c": 1}, counts{"a": 1, "b": 1, "c": 1}, false, v1alpha1.Voters{Count: 3, Ready: 3}},
+		"after a move":                  {counts{"a": 1, "b": 1, "c": 1}, counts{"a": 1, "b": 1, "d": 1}, false, v1alpha1.Voters{Count: 3, Ready: 2}},
+		"from the middle of a failover": {counts{"a": 1, "b": 1, "c": 1}, counts{"a": 1, "b": 1, "d": 1}, true, v1alpha1.Voters{Count: 3, Ready: 2}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := detailed(t, c.backup)
+			r.clusters["c"].Ready = !c.lost
+			r.run()
+			r.aim(c.later)
+			for tries := 0; c.lost && r.State.Members[2].State != v1alpha1.MemberLeaving && tries < 20; tries++ {
+				r.apply()
+				r.decide()
+			}
+			backup, dispatch := r.State, maps.Clone(r.Dispatch)
+			r.run()
+			r.State, r.Dispatch, r.now = backup, dispatch, r.now.Add(5*time.Minute)
+			// `status` lowers the voters by what a cluster has lost since, so no cluster may count a retired member.
+			if r.decide(); *r.Voters != c.want || r.Ready.Total() != c.want.Ready || !r.Behind {
+				t.Errorf("the voters are %+v and the clusters have %v ready, want %+v", *r.Voters, r.Ready, c.want)
+			}
+		})
+	}
+}
+
+func TestARestoredHubShowsASplitOrAnAlarmFirst(t *testing.T) {
+	for reason, spoil := range map[v1alpha1.Reason]func(*steps.Report){
+		v1alpha1.ReasonSplitEnsemble: func(report *steps.Report) { report.ApplicationID = report.Cluster },
+		v1alpha1.ReasonCorruptData:   func(report *steps.Report) { report.Alarms = []string{v1alpha1.AlarmCorrupt} },
+		v1alpha1.ReasonOutOfSpace:    func(report *steps.Report) { report.Alarms = []string{v1alpha1.AlarmNoSpace} },
+	} {
+		for _, raisedByHand := range []int32{0, 1} {
+			r := restored(t)
+			for i := range r.reports {
+				spoil(&r.reports[i])
+			}
+			r.Dispatch["b"] += raisedByHand
+			r.decide()
+			r.expect(v1alpha1.PhaseHeld, reason, "as after a restore of the hub")
+			if asks := r.Awaiting != ""; asks != (reason == v1alpha1.ReasonOutOfSpace) || !r.Behind {
+				t.Errorf("%s: behind is %t, and it awaits %q", reason, r.Behind, r.Awaiting)
+			}
+		}
+	}
+}
+
 func TestARestoredHubChangesNothingUntilItTakesTheMembersBack(t *testing.T) {
 	for _, suspended := range []bool{false, true} {
 		r := restored(t)

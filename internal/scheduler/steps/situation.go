@@ -3,6 +3,7 @@ package steps
 import (
 	"time"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework"
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
@@ -18,6 +19,8 @@ type situation struct {
 	report *Report
 	// ahead is a report which shows that the document is out of date, or nil.
 	ahead *Report
+	// danger is the hold for a split or for corrupt data, or nil.
+	danger *framework.Refusal
 	// health follows from all of the above. Whoever changes the ensemble calls reassess.
 	health health
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
+	"github.com/quorum-scheduler/quorum-scheduler/internal/model"
 )
 
 // update keeps one host open to a new pod template, while Kubernetes replaces its pods from the highest
@@ -40,18 +41,24 @@ func (s *situation) restart(h *host) disruption {
 		shortage: func(left, _ int32) string {
 			message := fmt.Sprintf("the new template waits for more members to be ready: a restart in cluster %s would leave %d of %d; "+
 				"if %s is stuck on an earlier template, delete it", h.name, left, s.health.voters.Count, s.describeMissingPod(h))
-			if i := slices.IndexFunc(s.hosts, s.mayLackLowerPod); i >= 0 {
-				message += ", and if a lower pod in cluster " + s.hosts[i].name + " sticks again, roll the template back to that of the pods above it"
+			if names := s.mayLackLowerPods(); len(names) > 0 {
+				message += ", and if a lower pod in cluster " + model.ListSome(names, " or ") +
+					" sticks again, roll the template back to that of the pods above it"
 			}
 			return message
 		},
 	}
 }
 
-// mayLackLowerPod reports whether a member below the host's highest may be down.
-func (s *situation) mayLackLowerPod(h *host) bool {
-	members := s.membersIn(h.name)
-	return len(members) > 1 && s.unreadyVoters(h) > 0 && (s.report == nil || s.highestMissed(members[:len(members)-1]) != nil)
+// mayLackLowerPods names the hosts in which a member below the highest may be down.
+func (s *situation) mayLackLowerPods() (names []string) {
+	for _, h := range s.hosts {
+		members := s.membersIn(h.name)
+		if len(members) > 1 && s.unreadyVoters(h) > 0 && (s.report == nil || s.highestMissed(members[:len(members)-1]) != nil) {
+			names = append(names, h.name)
+		}
+	}
+	return names
 }
 
 func (s *situation) describeMissingPod(h *host) string {
