@@ -71,8 +71,8 @@ test-drivers: ## Run the drivers' conformance suite; needs what test-zookeeper a
 test-upgrade: programs ## Upgrade from the first release with real etcd and ZooKeeper; needs a full clone, Maven and Java
 	$(ON_FLEET) -v -run '^TestUpgrade$(value UPGRADE_TESTS)' ./test/ensemble
 
-test-members: programs ## Let members fail apart from their clusters, and restore the hub, with real etcd; needs user namespaces
-	$(ON_FLEET) -v -run '^TestMemberFaults/$(value MEMBER_FAULTS)' ./test/ensemble
+test-members: programs ## Let real etcd's and ZooKeeper's members fail apart from their clusters; needs user namespaces, Maven and Java
+	$(ON_FLEET) -timeout 60m -v -run '^TestMemberFaults/$(value MEMBER_FAULTS)' ./test/ensemble
 
 test-day-two: programs ## Drain, replace, reconfigure, back up and repair real etcd and ZooKeeper under writes; needs Maven and Java
 	$(ON_FLEET) -v -run '^TestDayTwo$(value DAY_TWO)' ./test/ensemble

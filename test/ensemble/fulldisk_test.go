@@ -1,14 +1,18 @@
 package ensemble_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
@@ -18,7 +22,7 @@ const smallDiskSize = "160m"
 
 // fillDisk kills a server, while its sidecar, its nodes and its cluster live on.
 func (s *story) fillDisk(t *testing.T) {
-	victim := s.placement.Members[0]
+	victim := slices.MaxFunc(s.placement.Members, func(a, b v1alpha1.Member) int { return cmp.Compare(a.ID, b.ID) })
 	disk, machines := s.mountSmallDisk(t), s.Runner.Machines(victim.Cluster)
 	machines.PowerOff()
 	volume := filepath.Join(disk, "volume")
@@ -31,18 +35,18 @@ func (s *story) fillDisk(t *testing.T) {
 
 	ballast := must.Value(os.Create(filepath.Join(disk, "ballast")))
 	defer func() { _ = ballast.Close() }()
-	block := make([]byte, 1<<20)
+	block := make([]byte, 1<<19) // ZooKeeper refuses a value of a megabyte
 	for err := error(nil); !errors.Is(err, syscall.ENOSPC); _, err = ballast.Write(block) {
 		must.Succeed(t, err)
 	}
 	// The small writes would take minutes to use up the room that etcd has within its files.
-	client := must.Value(s.Connect(s.placement.Members[1].Address))
+	client := must.Value(s.Connect(s.otherThan(victim).Address))
 	defer client.Close()
 	must.Await(t, patience, "the server to run out of space", func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, patience/10)
 		defer cancel()
 		_ = client.Put(ctx, "large", string(block)) // fails as the leader dies
-		return contains(s.log(victim, s.Name), syscall.ENOSPC.Error())
+		return contains(strings.ToLower(s.log(victim, s.Name)), syscall.ENOSPC.Error())
 	})
 	s.settleWithout(t, victim.Cluster)
 }

@@ -51,6 +51,10 @@ func TestEtcdLeaderComesHome(t *testing.T) {
 // makeLeader chooses the agent that changes the membership, which is the leader's.
 func (s *story) makeLeader(t *testing.T, member v1alpha1.Member) {
 	t.Helper()
+	if s.Name == ensemble.ZooKeeper.Name {
+		s.restartLeadersUntil(t, member)
+		return
+	}
 	must.Eventually(t, patience, func(ctx context.Context) error {
 		leader, err := s.Leader(ctx, s.placement.Members)
 		if err != nil || leader == member {
@@ -69,6 +73,21 @@ func (s *story) makeLeader(t *testing.T, member v1alpha1.Member) {
 		}
 		return err
 	})
+}
+
+// restartLeadersUntil suits the member with the highest id, which wins an election among equal logs.
+func (s *story) restartLeadersUntil(t *testing.T, member v1alpha1.Member) {
+	t.Helper()
+	for range 10 {
+		leader := s.leader(t, s.placement.Members)
+		if leader == member {
+			return
+		}
+		must.Succeed(t, s.Runner.Machines(leader.Cluster).RebootPod(ensemble.Namespace, leader.Name))
+		s.awaitWrites(t)
+		s.nothingLost(t, s.placement.Members)
+	}
+	t.Fatalf("%s wins no election", member.Name)
 }
 
 func etcdURL(member v1alpha1.Member) string { return "https://" + member.Address + ":2379" }

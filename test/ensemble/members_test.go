@@ -23,13 +23,20 @@ import (
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
 
-const failoverAfter = 25 * time.Second
+// failoverAfter outlasts initLimit, for which a split election can keep a ZooKeeper server out.
+const failoverAfter = 40 * time.Second
 
 var memberSettings = map[string]string{v1alpha1.SettingFailoverAfter: failoverAfter.String()}
 
 // TestMemberFaults strikes where a member's health and its cluster's differ.
 func TestMemberFaults(t *testing.T) {
-	s := &story{harness: newHarness(t, ensemble.Etcd, fourRegions())}
+	for _, system := range []ensemble.System{ensemble.Etcd, ensemble.ZooKeeper} {
+		t.Run(system.Name, func(t *testing.T) { testMemberFaults(t, system) })
+	}
+}
+
+func testMemberFaults(t *testing.T, system ensemble.System) {
+	s := &story{harness: newHarness(t, system, fourRegions())}
 	var err error
 	s.scheduler, err = s.Fleet.StartScheduler(t.Context(), "quorum-scheduler")
 	must.Succeed(t, err)
@@ -78,6 +85,10 @@ func (s *story) clusterWith(t *testing.T, members int) []v1alpha1.Member {
 	return nil
 }
 
+func (s *story) otherThan(member v1alpha1.Member) v1alpha1.Member {
+	return s.placement.Members[slices.IndexFunc(s.placement.Members, func(other v1alpha1.Member) bool { return other != member })]
+}
+
 func (s *story) binding(ctx context.Context) (*workv1alpha2.ResourceBinding, error) {
 	binding := &workv1alpha2.ResourceBinding{}
 	return binding, s.Fleet.Hub.Client.Get(ctx, s.Binding(), binding)
@@ -112,7 +123,13 @@ func (s *story) foundUnseen(t *testing.T) {
 	s.keepsMembers(t, v1alpha1.ReportLifetime+v1alpha1.ReportInterval)
 	must.Succeed(t, s.Set(t.Context(), v1alpha1.SettingStepTimeout, "10m"))
 
+	// The order to stop may land before its withdrawal. The scale would then replace a founder that is slow to return.
+	s.quorum(t, "pause", s.Workload)
 	must.Succeed(t, karmada.Signal(syscall.SIGCONT))
+	s.awaitPlacement(t, "every founder to serve", func(p *v1alpha1.Placement) bool {
+		return p.Bootstrapped && p.Reason == v1alpha1.ReasonStepsPaused && int(p.Voters.Ready) == len(founders)
+	})
+	s.quorum(t, "resume", s.Workload)
 	s.settle(t, "1/1/1")
 	for _, member := range s.placement.Members {
 		if !slices.Contains(founders, member) {
@@ -155,8 +172,8 @@ func (s *story) deleteDelivered(t *testing.T) {
 func (s *story) freezeLeadersSidecar(t *testing.T) {
 	// The probe takes about as long as this story's wait for a failover.
 	must.Succeed(t, s.Set(t.Context(), v1alpha1.SettingFailoverAfter, "1h"))
-	leader, drained := s.placement.Members[0], s.placement.Members[1].Cluster
-	s.makeLeader(t, leader)
+	leader := s.leader(t, s.placement.Members)
+	drained := s.otherThan(leader).Cluster
 	s.Runner.HoldPods(func(string) bool { return true })
 	must.Succeed(t, s.Exclude(t.Context(), drained))
 	s.awaitPlacement(t, "a joiner", hasMembers(4))
@@ -206,15 +223,24 @@ func (s *story) stumbleBehindDeadAPI(t *testing.T) {
 	}
 }
 
-// corruptLog damages the middle of the log. A torn end is what etcd repairs by itself.
+// logDamage is where a server cannot take damage for a torn end, which it would repair by itself.
+var logDamage = map[string]struct {
+	files        string
+	offset, size int
+}{
+	ensemble.Etcd.Name:      {"member/wal/*.wal", 256, 128},
+	ensemble.ZooKeeper.Name: {"version-2/log.*", 16, 8}, // the first entry's checksum
+}
+
 func (s *story) corruptLog(t *testing.T) {
-	victim := s.placement.Members[0]
+	victim, damage := s.placement.Members[0], logDamage[s.Name]
 	machines := s.Runner.Machines(victim.Cluster)
 	machines.PowerOff()
-	logs := must.Value(filepath.Glob(filepath.Join(s.volume(victim), "current", "data", "member", "wal", "*.wal")))
-	file := must.Value(os.OpenFile(logs[len(logs)-1], os.O_WRONLY, 0))
-	must.Value(file.WriteAt([]byte(strings.Repeat("damaged!", 16)), 256))
-	must.Succeed(t, file.Close())
+	for _, log := range must.Value(filepath.Glob(filepath.Join(s.volume(victim), "current", "data", damage.files))) {
+		file := must.Value(os.OpenFile(log, os.O_WRONLY, 0))
+		must.Value(file.WriteAt([]byte(strings.Repeat("!", damage.size)), int64(damage.offset)))
+		must.Succeed(t, file.Close())
+	}
 	machines.PowerOn()
 	must.Await(t, patience, "the member to be replaced, in its place or elsewhere", func(ctx context.Context) error {
 		placement, err := s.Placement(ctx)
