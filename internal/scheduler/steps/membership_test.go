@@ -242,6 +242,22 @@ func TestAClusterThatAwaitsItsTurnRaisesNoAlarm(t *testing.T) {
 	}
 }
 
+func TestNoStepBeginsUntilTheLastIsRecorded(t *testing.T) {
+	for steps, change := range map[string]func(*rig){
+		"+d":       func(r *rig) { r.aim(counts{"a": 1, "b": 1, "c": 1, "d": 1}) },
+		"-c":       func(r *rig) { r.aim(counts{"a": 1, "b": 1}) },
+		"^a ^b ^c": func(r *rig) { r.template = 2 },
+	} {
+		r := detailed(t, counts{"a": 1, "b": 1, "c": 1})
+		r.unrecorded = true
+		change(r)
+		r.expectSteps("")
+		r.expect(v1alpha1.PhaseChanging, v1alpha1.ReasonWaitingForDelivery)
+		r.unrecorded = false
+		r.expectSteps(steps)
+	}
+}
+
 func TestStalledJoinerIsTakenOut(t *testing.T) {
 	underBothGates(t, func(t *testing.T, gate v1alpha1.Gate) {
 		r := running(t, gate, counts{"a": 1, "b": 1, "c": 1})

@@ -40,6 +40,7 @@ type rig struct {
 	approved    string
 	refused     bool
 	stepsPaused bool
+	unrecorded  bool
 	clusters    map[string]*site
 	reports     []steps.Report
 	// voters is the application's own list.
@@ -160,7 +161,7 @@ func (r *rig) decideNow() {
 
 func (r *rig) observation() steps.Observation {
 	return steps.Observation{
-		Now: r.now, Dispatched: r.Dispatch, Reports: r.reports, Recorded: true, Approved: r.approved, Refused: r.refused,
+		Now: r.now, Dispatched: r.Dispatch, Reports: r.reports, Recorded: !r.unrecorded, Approved: r.approved, Refused: r.refused,
 		Cluster: func(name string) steps.Cluster { return r.clusters[name].Cluster }, StepsPaused: r.stepsPaused,
 	}
 }
