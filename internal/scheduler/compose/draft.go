@@ -46,7 +46,8 @@ func Hold(subject *observe.Subject, known *estimates.Estimates, refusal *framewo
 	doc := *subject.Stored
 	doc.Phase, doc.Reason, doc.Message = v1alpha1.PhaseHeld, refusal.Reason, refusal.Message
 	doc.Target, doc.Steps, doc.NotBefore, doc.Awaiting = nil, nil, nil, ""
-	doc.Replicas = subject.Spec.Replicas
+	// No report is read here, so the voters that the document lacks no longer count.
+	doc.Replicas, doc.Behind = subject.Spec.Replicas, false
 	doc.Memory.Progress = steps.Halt(doc.State(), subject.Replicas.Statuses, subject.IsSuspended, subject.Now).Progress
 	if s := subject.Settings; s != nil && s.Kind == settings.KindUncounted {
 		doc.WithoutReplicas, doc.Clusters = true, describeCopies(subject.Fleet, subject.Dispatched)

@@ -162,10 +162,10 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 	decision.Reservation.Commit()
 	r.noteSilentClusters(keyOf(binding), decision.Document)
 	summary := summarize(decision)
-	// A hold that comes before the members are looked at leaves the document's counts as they were.
+	// A hold that comes before the members are looked at leaves the document's counts as they were, and sees no alarm.
 	if decision.Held != nil && summary.Mode == v1alpha1.ModeQuorum && summary.Serving {
 		if assessed, _ := scheduler.Assess(input); assessed != nil && decision.Document.Epoch == assessed.Epoch {
-			summary.Tolerance = assessed.Tolerance()
+			summary.catchUp(assessed)
 		}
 	}
 	summary.Behind, summary.Timed, summary.Polling = hurried && stored != binding, !decision.Wake.IsZero(), decision.MetSilence

@@ -53,6 +53,16 @@ func summarize(decision *scheduler.Decision) Summary {
 	return summary
 }
 
+// catchUp takes from an assessment what the alerts go by.
+func (s *Summary) catchUp(assessed *document.Document) {
+	s.Tolerance = assessed.Tolerance()
+	switch assessed.Reason {
+	case v1alpha1.ReasonSplitEnsemble, v1alpha1.ReasonCorruptData, v1alpha1.ReasonOutOfSpace:
+		s.Reason = assessed.Reason
+	default:
+	}
+}
+
 // summarizeStored takes the binding's document at its word.
 func summarizeStored(binding *Binding) Summary {
 	doc, err := document.Decode(binding.Annotations[v1alpha1.AnnotationPlacement])

@@ -31,7 +31,7 @@ func TestSummaryStaysTrueWhileNothingIsDecided(t *testing.T) {
 			s.edit("db", func(b *Binding) { b.Spec.Suspension = &workv1alpha2.Suspension{Scheduling: new(true)} })
 		}, "Held NoMajority -1"},
 		v1alpha1.ReasonInvalidSetting: {func(s *scene) {
-			s.workloads["db"].policy.Annotations[v1alpha1.SettingSpread] = "Wildest"
+			mistypeASetting(s)
 			s.mustReconcile("db")
 		}, "Held InvalidSetting -1"},
 	} {
@@ -132,4 +132,34 @@ func TestARestoredHubDoesNotHideASplit(t *testing.T) {
 		})
 		equal(s, "the summary", s.summary(), "Held SplitEnsemble 2")
 	}
+}
+
+func mistypeASetting(s *scene) {
+	s.workloads["db"].policy.Annotations[v1alpha1.SettingSpread] = "Wildest"
+}
+
+func TestATypoSilencesNoAlert(t *testing.T) {
+	for want, spoil := range map[string]func(*v1alpha1.MembershipStatus){
+		"Held SplitEnsemble 1": func(report *v1alpha1.MembershipStatus) { report.ApplicationID = "another" },
+		"Held CorruptData 1":   func(report *v1alpha1.MembershipStatus) { report.Alarms = []string{v1alpha1.AlarmCorrupt} },
+		"Held OutOfSpace 1":    func(report *v1alpha1.MembershipStatus) { report.Alarms = []string{v1alpha1.AlarmNoSpace} },
+	} {
+		s := newReportedScene(t, 0)
+		mistypeASetting(s)
+		s.run(1, 0)
+		s.report("b", 0).ApplicationID = "one"
+		report := s.report("a", 0)
+		report.ApplicationID = "one"
+		spoil(report)
+		equal(s, "the summary", s.summary(), want)
+	}
+}
+
+func TestATypoOnARestoredHubPromisesNoVoterThatItCannotSee(t *testing.T) {
+	s := newReportedScene(t, 0)
+	voters := []int32{1, 2, 11, 12, 21}
+	s.reportAhead(func(report *v1alpha1.MembershipStatus) { report.Voters, report.Reachable = voters, voters })
+	mistypeASetting(s)
+	s.reportAhead(func(report *v1alpha1.MembershipStatus) { report.Voters, report.Reachable = voters, []int32{1, 11, 21} })
+	equal(s, "the document's tolerance", s.document("db").Tolerance(), 0)
 }

@@ -60,27 +60,35 @@ func (s *situation) isBehind() bool { return s.ahead != nil && s.epoch == s.stor
 
 // countRealVoters corrects the counts of a document that is behind. Its clusters then count no member that has left since.
 func (s *situation) countRealVoters(out *Outcome) {
-	report, ids := s.ahead, s.ahead.mayVote()
-	if len(ids) == 0 {
+	report, voters := s.ahead, s.ahead.mayVote()
+	if len(voters) == 0 {
 		return
 	}
+	candidates, isCurrent := voters, report.QuorumRead && s.isFresh(report)
+	if isCurrent {
+		candidates = report.answering()
+	}
 	for name := range out.Ready {
-		out.Ready[name] = s.readyAmong(ids, name)
+		out.Ready[name] = s.readyAmong(candidates, name, isCurrent)
 	}
 	// Without a majority's word, those that the document lacks count as down.
-	out.Voters = &v1alpha1.Voters{Count: int32(len(ids)), Ready: out.Ready.Total()}
-	if report.QuorumRead && s.isFresh(report) {
-		out.Voters.Ready = report.links().LargestGroup(report.answering())
+	out.Voters = &v1alpha1.Voters{Count: int32(len(voters)), Ready: out.Ready.Total()}
+	if isCurrent {
+		out.Voters.Ready = report.links().LargestGroup(candidates)
 	}
 }
 
-// readyAmong errs low. Counts do not say which pod is ready, so the cluster's other pods are taken to be.
-func (s *situation) readyAmong(ids []int32, name string) int32 {
+// readyAmong counts a cluster's members that have one of the ids, and are ready.
+func (s *situation) readyAmong(ids []int32, name string, areReached bool) int32 {
 	cluster := s.seen.Cluster(name)
 	if !cluster.Ready || cluster.Status == nil {
 		return 0
 	}
 	known := int32(len(slices.DeleteFunc(s.membersIn(name), func(m *v1alpha1.Member) bool { return !slices.Contains(ids, m.ID) })))
+	if areReached {
+		return min(known, cluster.Status.Ready)
+	}
+	// Counts do not say which pod is ready, so the cluster's other pods are taken to be.
 	return max(0, min(known, cluster.Status.Ready-max(0, cluster.Status.Replicas-known)))
 }
 

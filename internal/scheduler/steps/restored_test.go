@@ -69,6 +69,20 @@ func TestARestoredHubWithoutNewsCountsTheRealVotersThatItKnows(t *testing.T) {
 	}
 }
 
+// Karmada has applied the backup's counts, and the pods of two retired members run beside the real ones.
+func TestARestoredHubCountsAReachedVoterBesideARetiredPod(t *testing.T) {
+	r := detailed(t, counts{"a": 2, "b": 2, "c": 1})
+	backup, dispatch := r.State, maps.Clone(r.Dispatch)
+	one := counts{"a": 1, "b": 1, "c": 1}
+	r.aim(one)
+	r.run()
+	r.State, r.Dispatch = backup, dispatch
+	r.clusters["a"].Status.Replicas, r.clusters["b"].Status.Replicas = 2, 2
+	if r.decide(); !r.Ready.Equal(one) {
+		t.Errorf("the clusters have %v ready, want %v", r.Ready, one)
+	}
+}
+
 func TestARestoredHubShowsASplitOrAnAlarmFirst(t *testing.T) {
 	for reason, spoil := range map[v1alpha1.Reason]func(*steps.Report){
 		v1alpha1.ReasonSplitEnsemble: func(report *steps.Report) { report.ApplicationID = report.Cluster },
