@@ -40,14 +40,15 @@ func TestARestoredHubCountsTheRealVoters(t *testing.T) {
 }
 
 func TestARestoredHubWithoutNewsCountsTheRealVotersThatItKnows(t *testing.T) {
+	three, moved := counts{"a": 1, "b": 1, "c": 1}, counts{"a": 1, "b": 1, "d": 1}
 	for name, c := range map[string]struct {
 		backup, later counts
 		lost          bool
 		want          v1alpha1.Voters
 	}{
-		"after a scale in":              {counts{"a": 2, "b": 2, "c": 1}, counts{"a": 1, "b": 1, "c": 1}, false, v1alpha1.Voters{Count: 3, Ready: 3}},
-		"after a move":                  {counts{"a": 1, "b": 1, "c": 1}, counts{"a": 1, "b": 1, "d": 1}, false, v1alpha1.Voters{Count: 3, Ready: 2}},
-		"from the middle of a failover": {counts{"a": 1, "b": 1, "c": 1}, counts{"a": 1, "b": 1, "d": 1}, true, v1alpha1.Voters{Count: 3, Ready: 2}},
+		"after a scale in":              {counts{"a": 2, "b": 2, "c": 1}, three, false, v1alpha1.Voters{Count: 3, Ready: 3}},
+		"after a move":                  {three, moved, false, v1alpha1.Voters{Count: 3, Ready: 2}},
+		"from the middle of a failover": {three, moved, true, v1alpha1.Voters{Count: 3, Ready: 2}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := detailed(t, c.backup)
