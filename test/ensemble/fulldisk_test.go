@@ -1,18 +1,15 @@
 package ensemble_test
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/quorum-scheduler/quorum-scheduler/framework/api/v1alpha1"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/agent/durable"
 	"github.com/quorum-scheduler/quorum-scheduler/internal/testing/must"
 )
@@ -22,7 +19,7 @@ const smallDiskSize = "160m"
 
 // fillDisk kills a server, while its sidecar, its nodes and its cluster live on.
 func (s *story) fillDisk(t *testing.T) {
-	victim := slices.MaxFunc(s.placement.Members, func(a, b v1alpha1.Member) int { return cmp.Compare(a.ID, b.ID) })
+	victim := s.placement.Members[len(s.placement.Members)-1] // the highest id, which ZooKeeper can be brought to elect
 	disk, machines := s.mountSmallDisk(t), s.Runner.Machines(victim.Cluster)
 	machines.PowerOff()
 	volume := filepath.Join(disk, "volume")

@@ -165,7 +165,7 @@ func (r *Reconciler) schedule(ctx context.Context, binding *Binding, policy *hub
 	// A hold that comes before the members are looked at leaves the document's counts as they were, and sees no alarm.
 	if decision.Held != nil && summary.Mode == v1alpha1.ModeQuorum && summary.Serving {
 		if assessed, _ := scheduler.Assess(input); assessed != nil && decision.Document.Epoch == assessed.Epoch {
-			summary.catchUp(assessed)
+			summary.refresh(assessed)
 		}
 	}
 	summary.Behind, summary.Timed, summary.Polling = hurried && stored != binding, !decision.Wake.IsZero(), decision.MetSilence

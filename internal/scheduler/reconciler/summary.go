@@ -53,8 +53,8 @@ func summarize(decision *scheduler.Decision) Summary {
 	return summary
 }
 
-// catchUp takes from an assessment what the alerts go by.
-func (s *Summary) catchUp(assessed *document.Document) {
+// refresh takes from an assessment what the alerts go by.
+func (s *Summary) refresh(assessed *document.Document) {
 	s.Tolerance = assessed.Tolerance()
 	switch assessed.Reason {
 	case v1alpha1.ReasonSplitEnsemble, v1alpha1.ReasonCorruptData, v1alpha1.ReasonOutOfSpace:

@@ -33,11 +33,15 @@ func (p *Progress) Restore(now time.Time) {
 	}
 }
 
+func (s *situation) speaksForMajority(report *Report) bool {
+	return report.QuorumRead && s.isFresh(report)
+}
+
 // reportAhead returns the best report that knows of a later epoch than the document, or nil.
 func (s *situation) reportAhead() *Report {
 	var best *Report
 	rank := func(r *Report) int {
-		if r.QuorumRead && s.isFresh(r) {
+		if s.speaksForMajority(r) {
 			return 1
 		}
 		return 0
@@ -64,7 +68,7 @@ func (s *situation) countRealVoters(out *Outcome) {
 	if len(voters) == 0 {
 		return
 	}
-	candidates, isCurrent := voters, report.QuorumRead && s.isFresh(report)
+	candidates, isCurrent := voters, s.speaksForMajority(report)
 	if isCurrent {
 		candidates = report.answering()
 	}
@@ -179,7 +183,7 @@ func (p *planner) catchUp() model.Counts {
 // reportedEnsemble is the ensemble with the members that the report ahead lists, or else what is lacking for that.
 func (s *situation) reportedEnsemble() (actual *ensemble, lack string) {
 	report := s.ahead
-	if !report.QuorumRead || !s.isFresh(report) {
+	if !s.speaksForMajority(report) {
 		return nil, "no fresh report comes from a quorum read; check the agents, and that Karmada collects the status of every cluster"
 	}
 	old := s.clone()
